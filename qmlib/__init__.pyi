@@ -1,0 +1,13 @@
+from .clustering.auto import AutoClustering as AutoClustering
+from .densities.density_set import DensitySet as DensitySet
+from .densities.fuzzy import FuzzyClustering as FuzzyClustering
+from .densities.self_updating import SelfUpdatingClustering as SelfUpdatingClustering
+from .densities.width import cluster_width as cluster_width
+from .densities.width import pairwise_width as pairwise_width
+from .densities.width import similarity_coefficient as similarity_coefficient
+from .quantiles.conceptual import ConceptualClustering as ConceptualClustering
+from .quantiles.lookup import LookupTableRegressor as LookupTableRegressor
+from .quantiles.pca import QuantilePCA as QuantilePCA
+from .quantiles.reading import read_table as read_table
+from .quantiles.table import QuantileTable as QuantileTable
+from .quantiles.wasserstein import pairwise_wasserstein as pairwise_wasserstein

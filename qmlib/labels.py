@@ -1,0 +1,47 @@
+"""Names of objects and variables, and selection by name or position."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def as_names(names: Iterable[Any] | None, count: int, kind: str) -> tuple[str, ...]:
+    """Return `count` distinct names as text; without any, "object 1", "object 2" and so on."""
+    if names is None:
+        return tuple(f"{kind} {number}" for number in range(1, count + 1))
+    texts = (names,) if isinstance(names, str) else tuple(map(str, names))
+    if len(texts) != count:
+        raise ValueError(f"There are {count} {kind}s but {len(texts)} {kind} names.")
+    if len(set(texts)) < count:
+        raise ValueError(f"The {kind} {Counter(texts).most_common(1)[0][0]!r} appears twice.")
+    return texts
+
+
+def positions(key: Any, names: Sequence[str], kind: str) -> NDArray[np.intp]:
+    """Resolve a name, a position, a list of either, a slice or a mask to positions."""
+    everything = np.arange(len(names))
+    if isinstance(key, slice):
+        return everything[key]
+    keys = [key] if isinstance(key, str | int | np.integer) else list(key)
+    if not any(isinstance(item, str) for item in keys):
+        return everything[keys]
+    position_of = dict(zip(names, everything, strict=True))
+    for name in keys:
+        if name not in position_of:
+            raise KeyError(f"There is no {kind} {name!r}. The {kind}s are {listing(names)}.")
+    return np.array([position_of[name] for name in keys])
+
+
+def listing(names: Sequence[str], most: int = 10) -> str:
+    """Join names for a message, cutting a long list short."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def in_order_of_appearance(labels: NDArray[Any]) -> NDArray[np.intp]:
+    """Renumber clusters 0, 1, … as they first occur, so equal partitions get equal labels."""
+    _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[inverse]

@@ -1,0 +1,1 @@
+"""Functions that draw on a Matplotlib Axes."""

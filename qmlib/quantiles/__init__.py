@@ -1,0 +1,1 @@
+"""Ichino's quantile method, and Wasserstein statistics on the same tables."""

@@ -1,0 +1,42 @@
+import os
+
+import matplotlib
+import pytest
+from hypothesis import settings
+
+from qmlib.workbook.downloads import DataUnavailableError, fetch
+
+matplotlib.use("agg")
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def third_party():
+    """Fetch a third-party file, or skip the test with the reason. CI allows no skip."""
+
+    def fetch_or_skip(name):
+        try:
+            return fetch(name)
+        except DataUnavailableError as error:
+            if os.environ.get("CI"):
+                raise
+            pytest.skip(str(error))
+
+    return fetch_or_skip
+
+
+@pytest.fixture(scope="session")
+def hardwood(third_party):
+    from qmlib.workbook.datasets import load_hardwood
+    from qmlib.workbook.downloads import HARDWOOD
+
+    third_party(HARDWOOD)
+    return load_hardwood()
+
+
+@pytest.fixture(scope="session")
+def oil():
+    from qmlib.workbook.datasets import load_oil
+
+    return load_oil()
