@@ -7,12 +7,12 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
-from filelock import FileLock
 from IPython.display import HTML, Image
 from matplotlib.figure import Figure
 
 from qmlib.plots.style import use_style
 from qmlib.workbook import published, scorecard
+from qmlib.workbook.files import locked, write_whole
 from qmlib.workbook.marked_table import marked_table
 
 RECORDED_SEED = 0
@@ -88,17 +88,14 @@ class Chapter:
         if self.seed == RECORDED_SEED:
             scorecard.require_explained(item, scores)
         if self.output_dir is not None:
-            self.output_dir.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.output_dir / ".qmlib-lock"):
+            with locked(self.output_dir):
                 scored = scorecard.as_rows(self.paper, item, scores)
-                scorecard.update_scorecard(self.output_dir / "scorecard.csv", scored)
+                scorecard.update_scorecard(self.output_dir / scorecard.SCORECARD, scored)
         return HTML(marked_table(item, computed.map(scorecard.as_text, digits=6), scores))
 
     def _write(self, name: str, content: bytes) -> None:
         if self.output_dir is not None:
-            folder = self.output_dir / self.paper
-            folder.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(content)
+            write_whole(self.output_dir / self.paper / name, content)
 
 
 def render(figure: Figure, figure_format: str) -> bytes:

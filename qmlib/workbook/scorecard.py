@@ -9,8 +9,10 @@ from typing import Any
 
 import pandas as pd
 
+from qmlib.workbook.files import write_whole
 from qmlib.workbook.published import Difference
 
+SCORECARD = "scorecard.csv"
 COLUMNS = ["paper", "item", "cell", "printed", "computed", "verdict", "reason"]
 UNEXPLAINED = "unexplained"
 # The look-behind spares the digits in names such as GDC5.
@@ -127,4 +129,4 @@ def update_scorecard(path: Path, rows: pd.DataFrame) -> None:
         key=lambda names: names.str.replace(r"\d+", lambda n: n[0].zfill(2), regex=True),
         kind="stable",
     )
-    in_order.to_csv(path, index=False, lineterminator="\n")
+    write_whole(path, in_order.to_csv(index=False, lineterminator="\n").encode())

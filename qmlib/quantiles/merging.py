@@ -1,0 +1,103 @@
+"""The merges of conceptual clustering, by a nearest-neighbour chain.
+
+A cluster is a box, stored as its upper ends and its negated lower ends. Joining two boxes is
+then one elementwise maximum, and the join's size is the sum of that maximum. A join only grows
+with its parts, so the linkage is reducible: two boxes that are each other's nearest can merge at
+once. That takes O(N²p) time and O(Np) memory.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+from scipy.cluster.hierarchy import DisjointSet
+
+from qmlib.progress import progress
+from qmlib.quantiles.histograms import Floats
+
+_BLOCK = 256  # boxes scanned at a time, so that their running sums stay in the fastest cache
+_MERGES_PER_UPDATE = 500
+
+
+def merge_boxes(lower: Floats, upper: Floats) -> Floats:
+    """Return SciPy's linkage for boxes within [0, 1]; a height is the join's mean side."""
+    n, p = lower.shape
+    # Whole numbers add up exactly, so neither ties nor results depend on the order of a sum.
+    unit = 2**52 // (2 * p)
+    corners = np.rint(np.hstack([upper, -lower]) * unit).astype(np.int64)
+    # Ties go by position, and sorting first keeps the table's order of objects out of that.
+    names = np.lexsort(corners.T)
+    boxes = np.ascontiguousarray(corners[names].T)
+    chain, merges = np.zeros(n + 1, np.int64), np.zeros((n - 1, 3), np.int64)
+    length = 0
+    for done in progress(range(0, n - 1, _MERGES_PER_UPDATE), "Merging clusters"):
+        batch = merges[done : done + _MERGES_PER_UPDATE]
+        length = _merge(boxes, names, n - done, chain, length, batch)
+    return _as_linkage(merges[np.argsort(merges[:, 2], kind="stable")], unit * p)
+
+
+def _as_linkage(merges: NDArray[np.int64], full_size: int) -> Floats:
+    n = len(merges) + 1
+    members, node_of = DisjointSet(range(n)), list(range(n))
+    rows = []
+    for node, (a, b, size) in enumerate(merges.tolist(), n):
+        children = sorted((node_of[members[a]], node_of[members[b]]))
+        members.merge(a, b)
+        node_of[members[a]] = node
+        rows.append((*children, size / full_size, members.subset_size(a)))
+    return np.array(rows, dtype=float)
+
+
+@njit(cache=True)
+def _merge(
+    boxes: NDArray[np.int64],
+    names: NDArray[np.int64],
+    live: int,
+    chain: NDArray[np.int64],
+    length: int,
+    merges: NDArray[np.int64],
+) -> int:
+    """Fill `merges` from the first `live` columns of `boxes`; return the chain's new length."""
+    sums = np.empty(_BLOCK, np.int64)
+    for merge in merges:
+        if length == 0:
+            chain[0], length = 0, 1
+        while True:
+            tip, previous = chain[length - 1], chain[length - 2] if length > 1 else -1
+            nearest, size = _nearest(boxes, live, tip, previous, sums)
+            if nearest == previous:
+                break
+            chain[length], length = nearest, length + 1
+        merge[0], merge[1], merge[2] = names[tip], names[previous], size
+        kept, freed = min(tip, previous), max(tip, previous)
+        length, live = length - 2, live - 1
+        for side in boxes:
+            side[kept] = max(side[kept], side[freed])
+            side[freed] = side[live]
+        names[freed] = names[live]
+        for link in range(length):
+            if chain[link] == live:
+                chain[link] = freed
+    return length
+
+
+@njit(cache=True)
+def _nearest(
+    boxes: NDArray[np.int64], live: int, tip: int, previous: int, sums: NDArray[np.int64]
+) -> tuple[int, int]:
+    """The box whose join with `tip` is smallest. `previous` wins ties, so the chain ends."""
+    nearest, least = previous, 2**62
+    if previous >= 0:
+        least = 0
+        for side in boxes:
+            least += max(side[tip], side[previous])
+    for start in range(0, live, _BLOCK):
+        count = min(_BLOCK, live - start)
+        sums[:] = 0
+        for side in boxes:
+            own, others = side[tip], side[start : start + count]
+            for i in range(count):
+                sums[i] += max(own, others[i])
+        for i in range(count):
+            if sums[i] < least and start + i != tip:
+                nearest, least = start + i, sums[i]
+    return nearest, least

@@ -1,0 +1,101 @@
+"""Principal components of quantile vectors, by rank correlation (the paper's section 3.1)."""
+
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.stats import kendalltau
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from qmlib.progress import progress
+from qmlib.quantiles.histograms import Floats
+from qmlib.quantiles.table import QuantileTable, level_name, require_table
+
+
+class QuantilePCA(BaseEstimator):
+    """PCA of the N·(m + 1) quantile vectors, by "spearman" or "kendall" (tau-b) correlation.
+
+    For dual PCA, fit `table.dual()`. Each component's sign makes its loadings sum to a positive
+    number or, if they cancel, makes the first that is not zero positive.
+
+    Results: `correlation_` (variables × variables), `eigenvalues_` (largest first),
+    `contributions_` (their shares, in per cent) and `loadings_` (variables × components).
+    """
+
+    def __init__(self, *, correlation: str = "spearman") -> None:
+        self.correlation = correlation
+
+    def fit(self, table: QuantileTable, y: None = None) -> Self:
+        if self.correlation not in _CORRELATIONS:
+            raise ValueError(f"correlation is 'spearman' or 'kendall', not {self.correlation!r}.")
+        vectors = require_table(table).quantile_vectors
+        ranks = np.array([average_ranks(column) for column in vectors.T])
+        for name, spread in zip(table.variables, np.ptp(ranks, axis=1), strict=True):
+            if spread == 0:
+                raise ValueError(f"{name!r} is constant, so it has no correlation. Leave it out.")
+        matrix = np.atleast_2d(_CORRELATIONS[self.correlation](ranks))
+        eigenvalues, eigenvectors = np.linalg.eigh(matrix)
+        components = [f"PC{number}" for number in range(1, len(matrix) + 1)]
+        self.correlation_ = pd.DataFrame(matrix, table.variables, table.variables)
+        self.eigenvalues_ = eigenvalues[::-1].clip(0)
+        self.contributions_ = 100 * self.eigenvalues_ / len(matrix)
+        self.loadings_ = pd.DataFrame(_signed(eigenvectors[:, ::-1]), table.variables, components)
+        self.mean_, self.scale_ = vectors.mean(axis=0), vectors.std(axis=0)
+        return self
+
+    def transform(self, table: QuantileTable) -> pd.DataFrame:
+        """Project any objects' quantile vectors, standardised as the fitted ones were.
+
+        The result has a row per object and level, and a column per component.
+        """
+        check_is_fitted(self)
+        vectors = require_table(table).select(self.loadings_.index).quantile_vectors
+        index = pd.MultiIndex.from_product(
+            [table.objects, [level_name(level) for level in table.levels]],
+            names=["object", "level"],
+        )
+        scores = (vectors - self.mean_) / self.scale_ @ self.loadings_.to_numpy()
+        return pd.DataFrame(scores, index, self.loadings_.columns)
+
+    def fit_transform(self, table: QuantileTable, y: None = None) -> pd.DataFrame:
+        return self.fit(table).transform(table)
+
+    def summary(self, n_components: int = 2) -> pd.DataFrame:
+        """Eigenvalues, contributions and loadings, laid out as in the paper's tables."""
+        check_is_fitted(self)
+        head = pd.DataFrame(
+            [self.eigenvalues_, self.contributions_],
+            ["Eigenvalue", "Contribution (%)"],
+            self.loadings_.columns,
+        )
+        return pd.concat([head, self.loadings_]).iloc[:, :n_components]
+
+
+def average_ranks(values: Floats) -> Floats:
+    """Rank values from 1. Those apart only by interpolation's last-digit noise share a rank."""
+    order = np.argsort(values)
+    ordered = values[order]
+    noise = 1e-14 * (np.abs(ordered[1:]) + np.median(np.abs(ordered)))
+    starts = np.flatnonzero(np.append(True, np.diff(ordered) > noise))
+    sizes = np.diff(starts, append=len(values))
+    ranks = np.empty(len(values))
+    ranks[order] = np.repeat(starts + (sizes + 1) / 2, sizes)
+    return ranks
+
+
+def _kendall(ranks: Floats) -> Floats:
+    matrix = np.eye(len(ranks))
+    for i, j in progress(list(combinations(range(len(ranks)), 2)), "Kendall correlations"):
+        matrix[i, j] = matrix[j, i] = kendalltau(ranks[i], ranks[j]).statistic
+    return matrix
+
+
+def _signed(eigenvectors: Floats) -> Floats:
+    deciders = np.vstack([eigenvectors.sum(axis=0), eigenvectors])
+    first = (np.abs(deciders) > 1e-8).argmax(axis=0)
+    return eigenvectors * np.sign(deciders[first, np.arange(len(first))])
+
+
+_CORRELATIONS = {"spearman": np.corrcoef, "kendall": _kendall}

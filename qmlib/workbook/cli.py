@@ -1,0 +1,82 @@
+"""The `qmlib` command. Each command imports its work when called, so that --help is instant."""
+
+import ast
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+app = typer.Typer(
+    help="Reproduce two papers on distributional data, or run their methods on your own.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.command()
+def reproduce(
+    notebooks: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NOTEBOOK]...", help="Numbers or names, such as 02. Default: all."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to write. Default: figures/.")
+    ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Fail, rather than skip, if data cannot be had.")
+    ] = False,
+    parameter: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--parameter", "-p", metavar="NAME=VALUE", help="Set one, such as figure_format=pdf."
+        ),
+    ] = None,
+) -> None:
+    """Run the notebooks and write every table and figure."""
+    from qmlib.workbook.reproduce import reproduce as run
+
+    with _plain_errors():
+        run(notebooks or (), out, dict(map(_assignment, parameter or ())), strict, typer.echo)
+
+
+@app.command()
+def rebuild_histograms(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the histograms.")] = Path(
+        "data/derived"
+    ),
+) -> None:
+    """Recompute the per-image histograms from the images."""
+    from qmlib.workbook.image_sets import rebuild_histograms as rebuild
+
+    with _plain_errors():
+        rebuild(out)
+
+
+def _assignment(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ValueError(f"A parameter is written NAME=VALUE, not {text!r}.")
+    try:
+        return name, ast.literal_eval(value)
+    except (ValueError, SyntaxError):
+        return name, value
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """End with a message instead of a traceback, and tidy up when told to terminate."""
+    from qmlib.workbook.downloads import DataUnavailableError
+    from qmlib.workbook.execution import NotebookError
+
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    except (ValueError, OSError, DataUnavailableError, NotebookError) as error:
+        typer.echo(f"Error: {error}", err=True)
+        raise typer.Exit(1) from error

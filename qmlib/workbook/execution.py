@@ -1,0 +1,132 @@
+"""Running one notebook through papermill, in a kernel that never outlives the run."""
+
+import logging
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from subprocess import DEVNULL
+from tempfile import TemporaryDirectory
+from threading import Lock
+from typing import Any, Self
+
+import nbformat
+import papermill
+from jupyter_client import KernelManager
+from jupyter_client.kernelspec import KernelSpecManager
+from nbclient.exceptions import DeadKernelError
+from nbformat import NotebookNode
+
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS", "MKL_NUM_THREADS")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
+
+
+class NotebookError(Exception):
+    """A notebook failed. `kind` and `cause` are the name and message of the error inside it."""
+
+    def __init__(self, notebook: Path, where: str, kind: str, cause: str) -> None:
+        super().__init__(f"{notebook.stem} failed {where}\n{kind}: {cause}")
+        self.kind, self.cause = kind, cause
+
+
+class Executor:
+    """Runs notebooks, from any thread. Leaving its `with` block stops those still running."""
+
+    def __init__(self, threads_each: int | None = None) -> None:
+        limits = dict.fromkeys(_THREAD_LIMITS, str(threads_each)) if threads_each else {}
+        self._environment = {**limits, **os.environ}
+        self._environment.pop("MPLBACKEND", None)  # the kernel chooses the inline one
+        self._kernels: list[KernelManager] = []
+        self._lock = Lock()
+        self._closed = False
+        # Failures reach the caller as a NotebookError, so the libraries need not log them too.
+        logging.getLogger("papermill").setLevel(logging.CRITICAL)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._closed = True
+            for kernel in self._kernels:
+                if process := getattr(kernel.provisioner, "process", None):
+                    process.kill()
+
+    def run(self, notebook: Path, parameters: Mapping[str, Any]) -> NotebookNode:
+        """Return the executed notebook, without the times that papermill records."""
+        with TemporaryDirectory(prefix="qmlib-") as scratch:
+            kernel = self._start_kernel(Path(scratch))
+            try:
+                executed = papermill.execute_notebook(
+                    notebook,
+                    None,
+                    dict(parameters),
+                    kernel_name="python3",
+                    km=kernel,
+                    progress_bar=False,
+                    request_save_on_cell_execute=False,
+                    coalesce_streams=True,
+                )
+            except papermill.PapermillExecutionError as error:
+                where = f"in cell {_cell_number(notebook, error.source)}:\n{error.source}\n"
+                cause = _COLOUR_CODE.sub("", error.evalue)
+                raise NotebookError(notebook, where, error.ename, cause) from error
+            except DeadKernelError as error:
+                where = "when its kernel was killed, perhaps for lack of memory"
+                raise NotebookError(notebook, where, "DeadKernelError", str(error)) from error
+            finally:
+                kernel.shutdown_kernel(now=True)
+        return _without_run_details(executed)
+
+    def _start_kernel(self, scratch: Path) -> KernelManager:
+        kernel = KernelManager(
+            # With no kernel folders to search, "python3" is the Python that is running now.
+            kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
+            client_class="jupyter_client.asynchronous.AsyncKernelClient",
+            connection_file=str(scratch / "kernel.json"),
+            transport="tcp" if os.name == "nt" else "ipc",
+        )
+        with self._lock:
+            if self._closed:
+                raise RuntimeError("The run has been stopped.")
+            kernel.start_kernel(
+                env=self._environment,
+                extra_arguments=["--HistoryManager.enabled=False"],
+                stderr=DEVNULL,
+            )
+            self._kernels.append(kernel)
+        return kernel
+
+
+def parameter_names(notebook: Path) -> set[str]:
+    return set(papermill.inspect_notebook(notebook))
+
+
+def as_bytes(notebook: NotebookNode) -> bytes:
+    """The notebook as Jupyter saves it, with its code cells numbered from 1."""
+    code_cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    for number, cell in enumerate(code_cells, 1):
+        for part in (cell, *cell.outputs):
+            if "execution_count" in part:
+                part.execution_count = number
+    return f"{nbformat.writes(notebook)}\n".encode()
+
+
+def _cell_number(notebook: Path, source: str) -> int:
+    """Count as Jupyter does, leaving out the cell that papermill injects."""
+    cells = nbformat.read(notebook, 4).cells
+    sources = [cell.source for cell in cells if cell.cell_type == "code"]
+    return sources.index(source) + 1 if source in sources else 1
+
+
+def _without_run_details(notebook: NotebookNode) -> NotebookNode:
+    notebook.metadata = {
+        "kernelspec": notebook.metadata.kernelspec,
+        "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+    }
+    for cell in notebook.cells:
+        tags = cell.metadata.get("tags")
+        cell.metadata = {"tags": tags} if tags else {}
+        if tags == ["injected-parameters"]:
+            cell.id = "injected-parameters"
+    return notebook
