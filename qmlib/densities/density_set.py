@@ -1,0 +1,187 @@
+"""The density set: every object as probability masses on the same cells."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from qmlib.densities.cells import Cells, Grid, Parts, check_size, common_cells, read_only, refined
+from qmlib.labels import as_names, listing, positions
+from qmlib.quantiles.histograms import Floats
+
+
+class DensitySet:
+    """An immutable set of densities, each held as its probability in every one of the same cells.
+
+    Build one with a `from_…` method. The constructor itself takes over `masses` (objects × cells,
+    rows summing to 1) without a copy, and makes it read-only.
+
+    `densities["a"]`, `densities[:3]` and `densities[mask]` pick objects.
+    """
+
+    def __init__(self, masses: Floats, cells: Cells, objects: Iterable[Any] | None = None) -> None:
+        if masses.shape[1:] != (len(cells),) or not len(masses):
+            raise ValueError(
+                f"The masses need the shape (objects, {len(cells)} cells), with at least one "
+                f"object, but have {masses.shape}."
+            )
+        self._objects = as_names(objects, len(masses), "object")
+        totals = _totals(masses, self._objects)
+        worst = np.abs(totals - 1).argmax()
+        if abs(totals[worst] - 1) > 1e-9:
+            name = self._objects[worst]
+            raise ValueError(f"Object {name!r}: the masses sum to {totals[worst]:.12g}, not to 1.")
+        masses.flags.writeable = False
+        self._masses, self._cells = read_only(masses), cells
+
+    @classmethod
+    def from_histograms(
+        cls, masses: ArrayLike, edges: ArrayLike, objects: Iterable[Any] | None = None
+    ) -> Self:
+        """Build from counts or probabilities on shared bins; each object is scaled to sum to 1.
+
+        `masses` is objects × bins, and a DataFrame brings its names. In several dimensions it
+        is objects × bins × bins…, and `edges` holds the edges of each axis.
+        """
+        if objects is None and isinstance(masses, pd.DataFrame):
+            objects = masses.index
+        grid, shape = Grid(edges), np.shape(masses)
+        if shape[1:] not in (grid.shape, (len(grid),)):
+            raise ValueError(
+                f"These edges need masses of shape (objects, {', '.join(map(str, grid.shape))}), "
+                f"not {shape}. An axis has one more edge than it has bins."
+            )
+        check_size(shape[0], len(grid))
+        names = as_names(objects, shape[0], "object")
+        scaled = np.array(masses, dtype=float, order="C").reshape(len(names), len(grid))
+        scaled /= _totals(scaled, names)[:, None]
+        return cls(scaled, grid, names)
+
+    @classmethod
+    def from_images(
+        cls, paths: Any, features: Any = "robust", n_jobs: int | None = None
+    ) -> "DensitySet":
+        """Build a density for each image file; see `qmlib.densities.images.image_densities`."""
+        from qmlib.densities.images import image_densities
+
+        return image_densities(paths, features, n_jobs)
+
+    @classmethod
+    def combine(cls, parts: Mapping[str, "DensitySet"]) -> Self:
+        """Describe the same objects by several densities at once, each with an equal weight.
+
+        The parts share no cells, so a width is the mean of the parts' widths.
+        """
+        sets = [require_densities(part) for part in parts.values()]
+        if not sets or any(part.objects != sets[0].objects for part in sets):
+            raise ValueError("Give one or more parts, all with the same objects in the same order.")
+        cells = Parts(tuple(parts), tuple(part.cells for part in sets))
+        check_size(len(sets[0]), len(cells))
+        masses = np.hstack([part.masses for part in sets])
+        masses /= len(sets)
+        return cls(masses, cells, sets[0].objects)
+
+    @classmethod
+    def concatenate(cls, sets: Sequence["DensitySet"]) -> Self:
+        """Gather the objects of several sets. Different grids are cut along all their edges."""
+        if not sets:
+            raise ValueError("There are no sets to concatenate.")
+        cells = common_cells([require_densities(part).cells for part in sets])
+        check_size(sum(map(len, sets)), len(cells))
+        masses = np.vstack([refined(part.masses, part.cells, cells) for part in sets])
+        names = [name for part in sets for name in part.objects]
+        unnamed = all(part.objects == as_names(None, len(part), "object") for part in sets)
+        return cls(masses, cells, None if unnamed else names)
+
+    @property
+    def masses(self) -> Floats:
+        """The probability of each cell, with shape (objects, cells). Rows sum to 1."""
+        return self._masses
+
+    @property
+    def objects(self) -> tuple[str, ...]:
+        return self._objects
+
+    @property
+    def cells(self) -> Cells:
+        return self._cells
+
+    @property
+    def edges(self) -> tuple[Floats, ...]:
+        """The edges of a grid: one array for each axis."""
+        if not isinstance(self.cells, Grid):
+            raise ValueError(f"{self!r} does not lie on one grid.")
+        return self.cells.edges
+
+    @property
+    def volumes(self) -> Floats:
+        """The size of each cell, so that masses / volumes is the height of a density."""
+        return self.cells.volumes
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """The names of the parts of a combined set; other sets have none."""
+        return self.cells.names if isinstance(self.cells, Parts) else ()
+
+    def part(self, name: str) -> Self:
+        """One of the sets that were combined."""
+        if not isinstance(self.cells, Parts) or name not in self.parts:
+            raise KeyError(f"There is no part {name!r} in {self!r}.")
+        masses = self.masses[:, self.cells.columns(name)] * len(self.parts)
+        return type(self)(masses, self.cells.blocks[self.parts.index(name)], self.objects)
+
+    def mixtures(self, weights: ArrayLike, objects: Iterable[Any] | None = None) -> Self:
+        """A new density Σ aⱼ fⱼ / Σ aⱼ for each row a of `weights` (mixtures × objects)."""
+        rows = np.atleast_2d(np.asarray(weights, dtype=float))
+        if rows.shape[1:] != (len(self),):
+            raise ValueError(f"A mixture needs {len(self)} weights, but they are {rows.shape}.")
+        names = as_names(objects, len(rows), "mixture")
+        return type(self)(rows / _totals(rows, names)[:, None] @ self.masses, self.cells, names)
+
+    def __len__(self) -> int:
+        return len(self.objects)
+
+    def __getitem__(self, objects: Any) -> Self:
+        kept = positions(objects, self.objects, "object")
+        return type(self)(self.masses[kept], self.cells, [self.objects[i] for i in kept])
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, DensitySet)
+            and (self.objects, self.cells) == (other.objects, other.cells)
+            and np.array_equal(self.masses, other.masses)
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.masses, self.cells, self.objects)
+
+    def __repr__(self) -> str:
+        shape = self.cells.shape if isinstance(self.cells, Grid) else [len(self.cells)]
+        parts = f", in the parts {listing(self.parts)}" if self.parts else ""
+        return f"DensitySet({len(self)} objects on {' × '.join(map(str, shape))} cells{parts})"
+
+
+def require_densities(densities: object) -> DensitySet:
+    """Refuse a bare array or list, whose meaning would have to be guessed."""
+    if not isinstance(densities, DensitySet):
+        raise TypeError(
+            f"Expected a DensitySet, not {type(densities).__name__}. "
+            "Build one with a DensitySet.from_… constructor."
+        )
+    return densities
+
+
+def _totals(weights: Floats, names: Sequence[str]) -> Floats:
+    with np.errstate(invalid="ignore", over="ignore"):
+        totals = weights.sum(axis=1)
+    faults = {
+        "a weight is missing or infinite": ~np.isfinite(totals),
+        "a weight is negative": weights.min(axis=1) < 0,
+        "all the weights are zero": totals == 0,
+    }
+    for fault, where in faults.items():
+        if where.any():
+            raise ValueError(f"Object {names[where.argmax()]!r}: {fault}.")
+    return totals
