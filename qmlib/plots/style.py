@@ -7,7 +7,7 @@ from pathlib import Path
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
-from adjustText import adjust_text
+import textalloc
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
@@ -40,22 +40,37 @@ def label_points(
     colours: Colours | None = None,
     avoid: ArrayLike | None = None,
 ) -> None:
-    """Write each name near its point, clear of the others and of the points in `avoid`.
+    """Write each name near its point, clear of the others, of the lines drawn and of `avoid`.
 
     Call this last: it lays the figure out, and later changes of scale would undo the spacing.
     """
     anchors = np.asarray(points, dtype=float)
     obstacles = anchors if avoid is None else np.vstack([anchors, np.asarray(avoid)])
-    texts = [
-        ax.text(x, y, plain(name), color=(colours or {}).get(name, INK), size=8, in_layout=False)
-        for (x, y), name in zip(anchors, names, strict=True)
+    lines = [
+        np.asarray(line.get_xydata())
+        for line in ax.lines
+        if line.get_transform() == ax.transData and line.get_linestyle() != "None"
     ]
-    adjust_text(
-        texts,
-        *obstacles.T,
-        ax=ax,
-        expand=(1.15, 1.4),
-        iter_lim=150,  # the default is a time limit, which makes figures vary
-        min_arrow_len=14,
-        arrowprops={"arrowstyle": "-", "color": FAINT, "linewidth": 0.6},
+    ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())  # the leader lines must not rescale the axes
+    inks = [(colours or {}).get(name, INK) for name in names]
+    *_, texts, _ = textalloc.allocate(
+        ax,
+        *anchors.T,
+        [plain(name) for name in names],
+        x_scatter=obstacles[:, 0],
+        y_scatter=obstacles[:, 1],
+        x_lines=[line[:, 0] for line in lines] or None,
+        y_lines=[line[:, 1] for line in lines] or None,
+        textsize=8,
+        textcolor=inks,
+        linecolor=inks,
+        linewidth=0.4,
+        margin=0.006,
+        min_distance=0.012,
+        max_distance=0.22,
+        nbr_candidates=300,
+        avoid_label_lines_overlap=True,
+        plot_kwargs={"alpha": 0.6},
     )
+    for text in filter(None, texts):
+        text.set_in_layout(False)

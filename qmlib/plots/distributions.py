@@ -1,0 +1,62 @@
+"""Distribution functions and quantile functions of one variable."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from qmlib.plots.style import GREY, INK, PALETTE, Colours, colour_by_name, label_points, plain
+from qmlib.quantiles.table import QuantileTable
+
+SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+def distribution_functions(
+    ax: Axes, table: QuantileTable, variable: str, colours: Colours | None = None
+) -> None:
+    """Each object's cumulative probability against the variable."""
+    values = table.select(variable).values[:, 0]
+    ax.set(xlabel=plain(variable), ylabel="Cumulative probability")
+    _curves(ax, np.stack(np.broadcast_arrays(values, table.levels), axis=-1), table, colours)
+
+
+def quantile_functions(
+    ax: Axes, table: QuantileTable, variable: str, colours: Colours | None = None
+) -> None:
+    """Each object's quantiles against their level."""
+    values = table.select(variable).values[:, 0]
+    ax.set(xlabel="Level", ylabel=plain(variable))
+    _curves(ax, np.stack(np.broadcast_arrays(table.levels, values), axis=-1), table, colours)
+
+
+def cut_points(ax: Axes, histogram: QuantileTable, levels: np.ndarray) -> None:
+    """One distribution function, and how each cut point c leads to its quantile q."""
+    edges, quantiles = histogram.values[0, 0], histogram.at_levels(levels).values[0, 0]
+    left = edges[0] - 0.05 * np.ptp(edges)
+    ax.plot(edges, histogram.levels, "o-", color=PALETTE[0], clip_on=False)
+    for k, (level, quantile) in enumerate(zip(levels[1:-1], quantiles[1:-1], strict=True), 1):
+        ax.plot([left, quantile, quantile], [level, level, 0], "--", color=GREY, linewidth=0.8)
+        ax.plot(quantile, level, "s", color=PALETTE[1])
+        index = str(k).translate(SUBSCRIPTS)
+        for name, at in ((f"c{index}", (left, level)), (f"q{index}", (quantile, 0))):
+            ax.annotate(name, at, (4, 4), textcoords="offset points", color=INK, size=10)
+    ax.set(xlim=(left, None), ylim=(0, 1.02), xticks=edges, yticks=levels)
+    ax.set(xlabel=plain(histogram.variables[0]), ylabel="Cumulative probability")
+
+
+def _curves(ax: Axes, curves: np.ndarray, table: QuantileTable, colours: Colours | None) -> None:
+    colours = colours or colour_by_name(table.objects)
+    for name, curve in zip(table.objects, curves, strict=True):
+        ax.plot(*curve.T, color=colours[name])
+    label_points(ax, _loneliest_points(curves), table.objects, colours)
+
+
+def _loneliest_points(curves: np.ndarray) -> np.ndarray:
+    """On each curve, the point farthest from all the others: the clearest place for its name."""
+    along = np.linspace(0, curves.shape[1] - 1, 200)[4:-4]
+    dense = np.apply_along_axis(lambda x: np.interp(along, np.arange(len(x)), x), 1, curves)
+    scaled = dense / np.ptp(curves, axis=(0, 1)).clip(1e-300)
+    spots = []
+    for i, own in enumerate(scaled):
+        others = np.delete(scaled, i, axis=0).reshape(-1, 2)
+        gaps = np.linalg.norm(own[:, None] - others, axis=2).min(axis=1, initial=np.inf)
+        spots.append(dense[i, gaps.round(9).argmax()])
+    return np.array(spots)

@@ -1,0 +1,62 @@
+"""The factor plane: loadings of the variables, and the path of each object."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from qmlib.plots.style import FAINT, INK, Colours, colour_by_name, label_points
+
+
+def loadings(ax: Axes, summary: pd.DataFrame, colours: Colours | None = None) -> None:
+    """An arrow to each variable's first two loadings, from `QuantilePCA.summary()`."""
+    tips = summary.iloc[2:]
+    for name, tip in zip(tips.index, tips.to_numpy(), strict=True):
+        _arrows(ax, np.array([(0, 0), tip]), (colours or {}).get(name, INK))
+    _plane(ax, summary)
+    ax.margins(0.25, 0.12)
+    label_points(ax, tips, list(tips.index), colours)
+
+
+def arrow_paths(
+    ax: Axes, scores: pd.DataFrame, summary: pd.DataFrame, colours: Colours | None = None
+) -> None:
+    """Each object as arrows from its minimum quantile vector (a dot) to its maximum (its name).
+
+    `scores` come from `QuantilePCA.transform`, and `summary` from `QuantilePCA.summary()`.
+    """
+    names = list(scores.index.unique("object"))
+    paths = scores[["PC1", "PC2"]].to_numpy().reshape(len(names), -1, 2)
+    colours = colours or colour_by_name(names)
+    for name, path in zip(names, paths, strict=True):
+        _arrows(ax, path, colours[name])
+        ax.plot(*path[0], "o", color=colours[name], markersize=3.5)
+    _plane(ax, summary)
+    ax.margins(0.1)
+    label_points(ax, paths[:, -1], names, colours)
+
+
+def _arrows(ax: Axes, path: np.ndarray, colour: str) -> None:
+    ax.plot(*path.T, color=colour, linewidth=1.1)
+    ax.quiver(
+        *path[:-1].T,
+        *np.diff(path, axis=0).T,
+        color=colour,
+        angles="xy",
+        scale_units="xy",
+        scale=1,
+        units="inches",
+        width=0.012,
+        headwidth=5.5,
+        headlength=7,
+        headaxislength=6,
+        minlength=0,
+    )
+
+
+def _plane(ax: Axes, summary: pd.DataFrame) -> None:
+    ax.axhline(0, color=FAINT, linewidth=0.7, zorder=0)
+    ax.axvline(0, color=FAINT, linewidth=0.7, zorder=0)
+    for axis, (component, share) in zip((ax.xaxis, ax.yaxis), summary.iloc[1].items(), strict=True):
+        axis.set_label_text(f"{component} ({share:.1f}%)")
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))

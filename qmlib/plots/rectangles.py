@@ -1,0 +1,43 @@
+"""Objects as chains of bin rectangles on two variables."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from qmlib.plots.style import Colours, colour_by_name, label_points, plain
+from qmlib.quantiles.concepts import bin_rectangles, cartesian_join
+from qmlib.quantiles.table import QuantileTable
+
+
+def rectangle_scatter(
+    ax: Axes,
+    table: QuantileTable,
+    x: str,
+    y: str,
+    colours: Colours | None = None,
+    axis_labels: Colours | None = None,
+) -> None:
+    """Draw every bin rectangle, and name each object at its maximum quantile vector."""
+    plane = table.select([x, y])
+    colours = colours or colour_by_name(table.objects)
+    several_bins = len(table.levels) > 2
+    for name, boxes, path in zip(table.objects, bin_rectangles(plane), plane.values, strict=True):
+        for box in boxes:
+            ax.fill(*_outline(box), color=colours[name], alpha=0.1, linewidth=0)
+            ax.plot(*_outline(box), color=colours[name], linewidth=0.6 if several_bins else 1.1)
+        if several_bins:
+            ax.plot(*path, "o", color=colours[name], markersize=3)
+    labels = axis_labels or {}
+    ax.set(xlabel=plain(labels.get(x, x)), ylabel=plain(labels.get(y, y)))
+    ax.margins(0.1)
+    ax.xaxis.set_major_locator(MaxNLocator(6))
+    label_points(ax, plane.values[..., -1], table.objects, colours)
+
+
+def join_outline(ax: Axes, intervals: QuantileTable, colour: str) -> None:
+    """Dash the box that is the Cartesian join of some objects on two interval variables."""
+    ax.plot(*_outline(cartesian_join(intervals).values[0]), "--", color=colour, linewidth=1)
+
+
+def _outline(box: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return box[0, [0, 1, 1, 0, 0]], box[1, [0, 0, 1, 1, 0]]
