@@ -18,6 +18,8 @@ Integers = NDArray[np.int64]
 TICKS = 10**12
 MOST_EXACT_LEVELS = 501
 EVEN_LEVELS = np.arange(201) / 200
+MOST_DISTRIBUTIONS = 5_000_000
+MOST_QUANTILES = 100_000_000
 
 
 def histogram_quantiles(
@@ -39,6 +41,7 @@ def histogram_quantiles(
         after_gap = continues & (lower > np.roll(upper, 1))
         bends = np.unique(np.concatenate([start, end, np.minimum(start[after_gap] + 1, TICKS)]))
         levels = bends / TICKS if len(bends) <= MOST_EXACT_LEVELS else EVEN_LEVELS
+    check_size(int(owner[-1]) + 1, 1, len(levels))
     wanted = _ticks(levels)
     offsets = np.arange(owner[-1] + 1)[:, None] * (TICKS + 1)
     found = np.searchsorted(owner * (TICKS + 1) + end, offsets + wanted)
@@ -82,6 +85,20 @@ def check_totals(owner: Integers, probability: Floats, place: Callable[[int], st
     if wrong.any():
         i = int(wrong.argmax())
         raise ValueError(f"{place(i)}: the probabilities sum to {totals[i]:.6g}, not to 1.")
+
+
+def check_size(objects: int, variables: int, levels: int) -> None:
+    """Refuse a table too large to work with, before it is allocated."""
+    count = objects * variables
+    if count > MOST_DISTRIBUTIONS or count * levels > MOST_QUANTILES:
+        raise ValueError(
+            f"{count:,} distributions (objects × variables) at {levels:,} levels are too many. "
+            f"The limits are {MOST_DISTRIBUTIONS:,} distributions and {MOST_QUANTILES:,} quantiles."
+        )
+
+
+def cell_name(name: object, variable: object) -> str:
+    return f"Object {str(name)!r}, variable {str(variable)!r}"
 
 
 def _ticks(probability: Floats) -> Integers:

@@ -1,6 +1,8 @@
 """The quantile table: every object, on every variable, as the same few quantiles."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+from decimal import Decimal
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +13,13 @@ from qmlib.labels import as_names, listing, positions
 from qmlib.quantiles.histograms import (
     Floats,
     between,
+    cell_name,
     check_bins,
     check_totals,
     histogram_quantiles,
 )
+from qmlib.quantiles.samples import sample_quantiles
+from qmlib.spreadsheet import write_csv
 
 QUARTILES = (0, 0.25, 0.5, 0.75, 1)
 SEVEN_LEVELS = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 1)
@@ -60,7 +65,9 @@ class QuantileTable:
         """Build from lower and upper ends (objects × variables); DataFrames bring their names."""
         if isinstance(lower, pd.DataFrame):
             if isinstance(upper, pd.DataFrame) and upper.shape == lower.shape:
-                upper = upper.reindex_like(lower)
+                # Columns named apart, such as x_min and x_max, pair up by position.
+                named_alike = upper.columns.isin(lower.columns).any()
+                upper = upper.reindex(lower.index, columns=lower.columns if named_alike else None)
             objects = lower.index if objects is None else objects
             variables = lower.columns if variables is None else variables
         if np.shape(lower) != np.shape(upper):
@@ -87,7 +94,7 @@ class QuantileTable:
         variable_of, variables = pd.factorize(bins["variable"])
 
         def place(number: int) -> str:
-            return _place(objects[number // len(variables)], variables[number % len(variables)])
+            return cell_name(objects[number // len(variables)], variables[number % len(variables)])
 
         owner = object_of * len(variables) + variable_of
         present = np.append(np.unique(owner), -1)
@@ -123,6 +130,24 @@ class QuantileTable:
             "count": shares.to_numpy(float).ravel(),
         }
         return cls.from_histograms(pd.DataFrame(bins), levels)
+
+    @classmethod
+    def from_samples(
+        cls,
+        frame: pd.DataFrame,
+        by: Hashable | list[Hashable],
+        levels: ArrayLike | None = None,
+        weights: Hashable | None = None,
+    ) -> Self:
+        """Build from raw rows: an object per value of `by`, a variable per other numeric column.
+
+        Quantiles are pandas' own, and skip missing values. `weights` names a column, in which a
+        whole number repeats its row. The default levels step by 2.5% and stop short of the
+        extremes, so that one outlier cannot move them: they span 1–99% if each group has over
+        100 values, and narrow to 10–90% for small groups. Ask for 0 and 1 to keep the extremes.
+        """
+        wanted = None if levels is None else as_levels(levels)
+        return cls(*sample_quantiles(frame, by if isinstance(by, list) else [by], wanted, weights))
 
     @property
     def values(self) -> Floats:
@@ -191,13 +216,28 @@ class QuantileTable:
         values = self.normalised().values.transpose(1, 0, 2)
         return type(self)(values, self.levels, self.variables, self.objects)
 
+    def describe(self) -> pd.DataFrame:
+        """The exact mean, standard deviation and skewness, a row per object and variable.
+
+        A single number has skewness 0.
+        """
+        start = self.values[..., :1]
+        values, probability = self.values - start, self.bin_probabilities
+        mean = (values[..., :-1] + values[..., 1:]) @ probability / 2
+        a, b = values[..., :-1] - mean[..., None], values[..., 1:] - mean[..., None]
+        std = np.sqrt((a * a + a * b + b * b) @ probability / 3)
+        third = ((a + b) * (a * a + b * b)) @ probability / 4
+        moments = [start[..., 0] + mean, std, third / np.where(std > 0, std, 1) ** 3]
+        return self._long_frame(np.stack(moments, axis=-1), ["mean", "std", "skewness"])
+
     def to_frame(self) -> pd.DataFrame:
         """A row per object and variable, a column per level."""
-        index = pd.MultiIndex.from_product(
-            [self.objects, self.variables], names=["object", "variable"]
-        )
-        columns = [level_name(level) for level in self.levels]
-        return pd.DataFrame(self.values.reshape(len(index), -1), index, columns)
+        return self._long_frame(self.values, [level_name(level) for level in self.levels])
+
+    def to_csv(self, path: str | Path | None = None) -> str | None:
+        """Write a file that `read_table` reads back exactly; without a path, return its text."""
+        exact = [f"{Decimal(str(level)).scaleb(2).normalize():f}%" for level in self.levels]
+        return write_csv(self._long_frame(self.values, exact).reset_index(), path)
 
     def __len__(self) -> int:
         return len(self.objects)
@@ -235,6 +275,12 @@ class QuantileTable:
         part = "" if shown.values.shape == self.values.shape else "in part, "
         return f"{frame.to_html(border=0)}<p>{self!r}, shown {part}at {levels}</p>"
 
+    def _long_frame(self, values: Floats, columns: list[str]) -> pd.DataFrame:
+        index = pd.MultiIndex.from_product(
+            [self.objects, self.variables], names=["object", "variable"]
+        )
+        return pd.DataFrame(values.reshape(len(index), -1), index, columns)
+
     def _check_values(self) -> None:
         values = self._values
         faults = {
@@ -250,7 +296,7 @@ class QuantileTable:
                     f"{x:.15g} at {level_name(level)}"
                     for x, level in zip(values[i, j, k : k + 2], self.levels[k:], strict=False)
                 )
-                place = _place(self.objects[i], self.variables[j])
+                place = cell_name(self.objects[i], self.variables[j])
                 raise ValueError(f"{place}: {fault} ({nearby}).")
 
 
@@ -276,7 +322,3 @@ def require_table(table: object) -> QuantileTable:
             "Build one with qmlib.read_table or a QuantileTable.from_… constructor."
         )
     return table
-
-
-def _place(name: object, variable: object) -> str:
-    return f"Object {str(name)!r}, variable {str(variable)!r}"

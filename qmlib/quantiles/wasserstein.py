@@ -35,11 +35,7 @@ def pairwise_wasserstein(table: QuantileTable, scale: bool = False) -> Floats:
 
     It is in the variables' own units, unless `scale` puts them on a common one.
     """
-    if len(require_table(table)) > MOST_PAIRWISE_OBJECTS:
-        raise ValueError(
-            f"A distance matrix is limited to {MOST_PAIRWISE_OBJECTS:,} objects, not "
-            f"{len(table):,}. wasserstein_coordinates holds the same distances in less memory."
-        )
+    check_pairwise_size(table)
     return squareform(pdist(wasserstein_coordinates(table, scale)))
 
 
@@ -95,6 +91,23 @@ def wasserstein_correlation(table: QuantileTable) -> pd.DataFrame:
     points = (points - points.mean(axis=0)) / np.where(deviation > 0, deviation, np.nan)[:, None]
     correlation = np.tensordot(points, points, axes=([0, 2], [0, 2])) / len(table)
     return pd.DataFrame(correlation.clip(-1, 1), table.variables, table.variables)
+
+
+def check_pairwise_size(table: QuantileTable) -> None:
+    if len(require_table(table)) > MOST_PAIRWISE_OBJECTS:
+        raise ValueError(
+            f"A distance matrix is limited to {MOST_PAIRWISE_OBJECTS:,} objects, not "
+            f"{len(table):,}. wasserstein_coordinates holds the same distances in less memory."
+        )
+
+
+def check_cluster_count(n_clusters: int, points: Floats) -> None:
+    distinct = len({point.tobytes() for point in points + 0.0})  # adding 0 turns −0 into 0
+    if not (isinstance(n_clusters, int | np.integer) and 1 <= n_clusters <= distinct):
+        raise ValueError(
+            f"n_clusters must be a whole number from 1 to {distinct}, the number of distinct "
+            f"objects, not {n_clusters!r}."
+        )
 
 
 def _embed(table: QuantileTable) -> Floats:
