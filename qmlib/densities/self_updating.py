@@ -1,0 +1,113 @@
+"""Algorithm 3: densities move towards their neighbours until only the clusters remain."""
+
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.exceptions import ConvergenceWarning
+
+from qmlib.densities.density_set import DensitySet, require_densities
+from qmlib.densities.settings import check_count, check_number
+from qmlib.densities.width import widths_within
+from qmlib.labels import in_order_of_appearance
+from qmlib.progress import progress
+from qmlib.quantiles.histograms import Floats
+
+# Widths as shares of the window: densities this close move as one, and limits this close are one.
+COINCIDE, JOIN = 0.01, 0.1
+
+
+class _State(NamedTuple):
+    masses: Floats  # the densities that still differ
+    owner: NDArray[np.intp]  # the row of `masses` that each object has become
+    movement: float
+    converged: bool
+    scale: float
+
+
+class SelfUpdatingClustering(ClusterMixin, BaseEstimator):
+    """The paper's SNC, which finds the number of clusters by itself.
+
+    Let wₛ be the mean pairwise width at the start, and λ = `window` × wₛ (the paper uses 0.1).
+    Each step replaces every density fᵢ by the mean of those within wₛ of it, with the weights
+    exp(−w(fᵢ, fⱼ) / λ). It stops when none moves by a width of `tol`, or of λ/100 if that is
+    less. The paper does not say when two limits are one; here it is when they are within λ/10.
+
+    Results: `n_clusters_`, `labels_`, `representatives_` (a DensitySet), `n_iter_`, `converged_`
+    and `history_`, with a row per step. `steps` gives the moving densities themselves.
+    Time and memory grow with the square of the number of densities.
+    """
+
+    def __init__(self, *, window: float = 0.1, max_iter: int = 1000, tol: float = 1e-4) -> None:
+        self.window = window
+        self.max_iter = max_iter
+        self.tol = tol
+
+    def fit(self, densities: DensitySet, y: None = None) -> Self:
+        history = []
+        for state in self._states(densities):
+            history.append((len(state.masses), state.movement))
+        near = csr_array(widths_within(state.masses) <= JOIN * state.scale)
+        self.n_clusters_, limit = connected_components(near, directed=False)
+        self.labels_ = in_order_of_appearance(limit[state.owner])
+        limits = _averaging(self.labels_, state.owner) @ state.masses
+        names = [f"cluster {number + 1}" for number in range(self.n_clusters_)]
+        self.representatives_ = DensitySet(limits, densities.cells, names)
+        self.n_iter_, self.converged_ = len(history), state.converged
+        steps = pd.RangeIndex(1, len(history) + 1, name="step")
+        self.history_ = pd.DataFrame(history, steps, ["densities", "movement"])
+        if not state.converged:
+            message = f"The densities still moved after max_iter={self.max_iter} steps."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def steps(self, densities: DensitySet) -> Iterator[DensitySet]:
+        """Yield the densities as given, and then as they stand after each step."""
+        yield require_densities(densities)
+        for state in self._states(densities):
+            yield DensitySet(state.masses[state.owner], densities.cells, densities.objects)
+
+    def _states(self, densities: DensitySet) -> Iterator[_State]:
+        masses = require_densities(densities).masses
+        check_number("window", self.window, 0)
+        check_number("tol", self.tol, 0, inclusive=True)
+        check_count("max_iter", self.max_iter)
+        owner, widths = np.arange(len(masses)), widths_within(masses)
+        # The margin keeps rounding from deciding a width that equals the mean.
+        reach = widths.sum() / max(widths.size - len(widths), 1) + 1e-12
+        window, scale = self.window * reach, min(self.window, 1) * reach
+        for _ in progress(range(self.max_iter), "Self-updating"):
+            group = np.unique((widths <= COINCIDE * scale).argmax(axis=1), return_inverse=True)[1]
+            averaging = _averaging(group[owner], owner)
+            weights = _weights(widths, reach, window, np.bincount(owner))
+            moved = weights @ masses
+            movement = float(np.abs(moved - masses).sum(axis=1).max() / 2)
+            masses, owner = averaging @ moved, group[owner]
+            converged = movement < min(self.tol, COINCIDE * scale)
+            yield _State(masses, owner, movement, converged, scale)
+            if converged:
+                return
+            del weights, widths  # so that two square matrices are never held at once
+            widths = widths_within(masses)
+
+
+def _weights(widths: Floats, reach: float, window: float, copies: NDArray[np.intp]) -> Floats:
+    """Turn the widths, in place, into rows of kernel weights that sum to 1."""
+    within = widths <= reach
+    widths *= -1 / window
+    weights = np.exp(widths, out=widths)
+    weights *= within
+    weights *= copies
+    weights /= weights.sum(axis=1, keepdims=True)
+    return weights
+
+
+def _averaging(group: NDArray[np.intp], owner: NDArray[np.intp]) -> csr_array:
+    """The matrix that takes the mean, over each group's objects, of the rows that they own."""
+    return csr_array((1 / np.bincount(group)[group], (group, owner)))
