@@ -152,11 +152,16 @@ def memberships(distances: Floats, fuzziness: float) -> Floats:
             nearest = min(nearest, distances[j, i])
         for i in range(distances.shape[1]):
             tied = distances[j, i] == nearest
-            shares[j, i] = 1.0 if tied else (nearest / distances[j, i]) ** (2 / (fuzziness - 1))
+            shares[j, i] = 1.0 if tied else _power(nearest / distances[j, i], 2 / (fuzziness - 1))
             total += shares[j, i]
         for i in range(distances.shape[1]):
             shares[j, i] /= total
     return shares
+
+
+@compiled
+def _power(base: float, exponent: float) -> float:
+    return base * base if exponent == 2 else base**exponent  # a product is many times quicker
 
 
 @compiled
@@ -173,7 +178,7 @@ def _update(
             for i in range(len(representatives)):
                 change = max(change, abs(weights[j, i] - membership[first + j, i]))
                 membership[first + j, i] = weights[j, i]
-                weights[j, i] **= fuzziness
+                weights[j, i] = _power(weights[j, i], fuzziness)
                 objective += weights[j, i] * widths[j, i] * widths[j, i]
         _add_weighted(sums, rows, weights)
     return sums, change, objective
@@ -189,7 +194,7 @@ def _add_weighted(sums: Floats, masses: Floats, weights: Floats) -> None:
 
 
 def _spread_start(masses: Floats, clusters: int, random: np.random.Generator) -> Floats:
-    """Draw densities far from each other, as greedy k-means++ does, and join each to the nearest."""
+    """Draw densities far apart, as greedy k-means++ does, and join the rest to the nearest."""
     nearest = widths_between(masses, masses[random.integers(len(masses), size=1)])[:, 0]
     labels = np.zeros(len(masses), dtype=int)
     for cluster in range(1, clusters):

@@ -4,6 +4,7 @@ They release the interpreter lock and run on ordinary threads. Numba's own threa
 abort a process that forks, or that calls them from two threads at once.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -17,6 +18,7 @@ compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"re
 
 # A block of this many rows by this many cells stays in the processor's cache.
 _ROWS, _CELLS = 64, 512
+_STEPS_PER_TASK = 4_000_000
 
 
 def in_threads(work: Callable[[Any], Any], tasks: Sequence[Any]) -> Iterator[Any]:
@@ -29,9 +31,10 @@ def in_threads(work: Callable[[Any], Any], tasks: Sequence[Any]) -> Iterator[Any
             yield from pool.map(work, tasks)
 
 
-def row_blocks(rows: int, steps_per_row: int, steps: int = 4_000_000) -> list[slice]:
+def row_blocks(rows: int, steps_per_row: int) -> list[slice]:
     """Cut rows into tasks worth a thread's while. The cuts, and so the results, never vary."""
-    size = _ROWS * max(1, steps // (_ROWS * steps_per_row))
+    tasks = math.ceil(rows * steps_per_row / _STEPS_PER_TASK)
+    size = _ROWS * math.ceil(rows / tasks / _ROWS)
     return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
 
 

@@ -85,15 +85,13 @@ class SelfUpdatingClustering(ClusterMixin, BaseEstimator):
         for _ in progress(range(self.max_iter), "Self-updating"):
             group = np.unique((widths <= COINCIDE * scale).argmax(axis=1), return_inverse=True)[1]
             averaging = _averaging(group[owner], owner)
-            weights = _weights(widths, reach, window, np.bincount(owner))
-            moved = weights @ masses
+            moved = _weights(widths, reach, window, np.bincount(owner)) @ masses
             movement = float(np.abs(moved - masses).sum(axis=1).max() / 2)
             masses, owner = averaging @ moved, group[owner]
             converged = movement < min(self.tol, COINCIDE * scale)
             yield _State(masses, owner, movement, converged, scale)
             if converged:
                 return
-            del weights, widths  # so that two square matrices are never held at once
             widths = widths_within(masses)
 
 
