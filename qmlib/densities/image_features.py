@@ -1,0 +1,143 @@
+"""What is counted in an image: the paper's grey and RGB values, and four robust features.
+
+Counts are whole numbers, reached by exact arithmetic, so every machine gets the same ones.
+A pixel counts in proportion to its opacity.
+"""
+
+import numpy as np
+from scipy.ndimage import correlate1d
+
+from qmlib.densities.image_files import Pixels
+from qmlib.densities.kernels import compiled
+from qmlib.quantiles.histograms import Floats
+
+RGB_BINS, COLOUR_BINS, RELIEF_BINS, GRAIN_BINS = 32, 32, 32, 24
+SCALES, RELIEF_SCALES = 3, 4  # each twice as coarse as the one before
+
+# Eight points on a circle of radius 3, and the 36 patterns that they form up to rotation.
+_CIRCLE = ((0, 3), (2, 2), (3, 0), (2, -2), (0, -3), (-2, -2), (-3, 0), (-2, 2))
+_TURNS = [(np.arange(256) * 257 >> turn) & 255 for turn in range(8)]
+PATTERNS, _PATTERN_OF = np.unique(np.min(_TURNS, axis=0), return_inverse=True)
+
+
+def grey_counts(pixels: Pixels) -> dict[str, Floats]:
+    """Pixels at each of the 256 levels of grey, 0.299 R + 0.587 G + 0.114 B."""
+    return {"grey": _count_pixels(pixels.reshape(-1, 4), True) / 255}
+
+
+def rgb_counts(pixels: Pixels) -> dict[str, Floats]:
+    """Pixels in each of 32 × 32 × 32 boxes of red, green and blue."""
+    return {"rgb": _count_pixels(pixels.reshape(-1, 4), False).reshape([RGB_BINS] * 3) / 255}
+
+
+def robust_counts(pixels: Pixels) -> dict[str, Floats]:
+    """Colour, pattern, relief and grain: none changes with exposure or as the picture is turned.
+
+    The last three are read from the detail at several scales, and have a row for each.
+    """
+    red, green, blue, opacity = (pixels[..., channel].astype(float) for channel in range(4))
+    details = _details(red + green + blue, opacity)
+    return {
+        "colour": _colour(red, green, blue, opacity),
+        "pattern": np.array([_pattern(*detail) for detail in details[:SCALES]]),
+        "relief": np.array([_relief(*detail) for detail in details]),
+        "grain": np.array([_grain(*detail) for detail in details[:SCALES]]),
+    }
+
+
+def _colour(red: Floats, green: Floats, blue: Floats, opacity: Floats) -> Floats:
+    """Hue and saturation as a place on the colour wheel, with brightness divided out.
+
+    A pixel weighs as much as its chroma, since the hue of a dark or dull one is mostly noise,
+    plus 4% of its brightness, so that grey is a colour too. Weights fall towards the borders,
+    where a photograph has its background.
+    """
+    value = np.maximum(np.maximum(red, green), blue)
+    chroma = value - np.minimum(np.minimum(red, green), blue)
+    x, y = 2 * red - green - blue, np.sqrt(3) * (green - blue)
+    root = np.sqrt(chroma / np.maximum(value, 1))
+    # The radius is saturation^¾, which leaves more room for the muted colours of most materials.
+    scale = root * np.sqrt(root) / np.maximum(np.sqrt(x * x + y * y), 1)
+    cell = _bin(x * scale, -1, 1, COLOUR_BINS) * COLOUR_BINS + _bin(y * scale, -1, 1, COLOUR_BINS)
+    weight = np.outer(*map(_arch, value.shape)) * (25 * chroma + value + 1) * opacity
+    return np.bincount(cell.ravel(), weight.ravel(), COLOUR_BINS**2).reshape(COLOUR_BINS, -1)
+
+
+def _pattern(detail: Floats, opacity: Floats) -> Floats:
+    """Which of eight neighbours are brighter than a pixel (Ojala's local binary patterns)."""
+    height, width = detail.shape
+    padded = np.pad(_blur(detail, 0.7), 3, "symmetric")
+    centre, codes = padded[3:-3, 3:-3], np.zeros(detail.shape, np.uint8)
+    for bit, (down, right) in enumerate(_CIRCLE):
+        brighter = padded[3 + down :, 3 + right :][:height, :width] > centre
+        codes |= brighter.view(np.uint8) << bit
+    return np.bincount(_PATTERN_OF, np.bincount(codes.ravel(), opacity.ravel(), 256))
+
+
+def _relief(detail: Floats, opacity: Floats) -> Floats:
+    """Local contrast over its root mean square: it tells glints from pits from even ripples."""
+    typical = np.sqrt(np.average(detail * detail, weights=opacity))
+    cell = _bin(detail / max(typical, 1), -4, 4, RELIEF_BINS)
+    return np.bincount(cell.ravel(), opacity.ravel(), RELIEF_BINS)
+
+
+def _grain(detail: Floats, opacity: Floats) -> Floats:
+    """How far nearby edges run one way, from 0 to 1 (the coherence of the structure tensor)."""
+    x, y = (
+        correlate1d(correlate1d(detail, [-1, 0, 1], axis), [3, 10, 3], 1 - axis) for axis in (0, 1)
+    )
+    xx, yy, xy = _blur(x * x, 2.5), _blur(y * y, 2.5), _blur(x * y, 2.5)
+    coherence = np.sqrt((xx - yy) ** 2 + 4 * xy**2) / np.maximum(xx + yy, 1)
+    return np.bincount(_bin(coherence, 0, 1, GRAIN_BINS).ravel(), opacity.ravel(), GRAIN_BINS)
+
+
+def _details(grey: Floats, opacity: Floats) -> list[tuple[Floats, Floats]]:
+    """At each scale, how much brighter a pixel is than those around it, and its opacity.
+
+    Brightness is reflectance times light, so the ratio cancels any light that varies slowly.
+    """
+    light, details = 16 * grey * opacity, []
+    for _ in range(RELIEF_SCALES):
+        own = light / np.maximum(opacity, 1)
+        around = _blur(light, 2) / np.maximum(_blur(256 * opacity, 2) / 256, 1 / 256)
+        contrast = (own - around) / (around + 16 * 3 * 4)  # four levels more, for noise in the dark
+        details.append((np.rint(1024 * contrast) * (opacity > 0), opacity))
+        light, opacity = (_halved(plane) for plane in (light, opacity))
+    return details
+
+
+def _halved(plane: Floats) -> Floats:
+    return np.ceil(_blur(256 * plane, 1)[::2, ::2] / 256)
+
+
+def _blur(plane: Floats, deviation: float) -> Floats:
+    """A Gaussian blur in whole numbers, whose sums do not depend on their order."""
+    reach = np.arange(-round(3 * deviation), round(3 * deviation) + 1)
+    kernel = np.rint(64 * np.exp(-0.5 * (reach / deviation) ** 2))
+    for axis in (0, 1):
+        plane = np.rint(correlate1d(plane, kernel, axis) / kernel.sum())
+    return plane
+
+
+def _arch(length: int) -> Floats:
+    """Whole weights on a parabola, from 1 at the ends to 32 in the middle."""
+    place = (np.arange(length) + 0.5) / length
+    return np.ceil(128 * place * (1 - place))
+
+
+def _bin(values: Floats, lower: float, upper: float, bins: int) -> np.ndarray:
+    return ((values - lower) * (bins / (upper - lower))).clip(0, bins - 1).astype(np.intp)
+
+
+@compiled
+def _count_pixels(pixels: Pixels, grey: bool) -> np.ndarray:
+    """Sum the opacities in each cell. Unlike NumPy, this makes no copies of a huge photograph."""
+    counts = np.zeros(256 if grey else RGB_BINS**3, np.int64)
+    for i in range(len(pixels)):
+        red, green, blue = np.int64(pixels[i, 0]), np.int64(pixels[i, 1]), np.int64(pixels[i, 2])
+        if grey:
+            cell = (19595 * red + 38470 * green + 7471 * blue + 32768) >> 16
+        else:
+            cell = (red >> 3) << 10 | (green >> 3) << 5 | blue >> 3
+        counts[cell] += pixels[i, 3]
+    return counts
