@@ -11,6 +11,7 @@ import numpy as np
 from qmlib.quantiles.histograms import Floats
 
 MOST_MASSES = 500_000_000  # 4 GB
+USUAL_MASSES = 20_000_000  # where cells are ours to choose, they grow no finer past 160 MB
 
 
 def check_size(objects: int, cells: int) -> None:

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from qmlib.densities.bridge import grid_quantiles, quantile_masses
 from qmlib.densities.cells import Cells, Grid, Parts, check_size, common_cells, read_only, refined
 from qmlib.labels import as_names, listing, positions
 from qmlib.quantiles.histograms import Floats
+from qmlib.quantiles.table import SEVEN_LEVELS, QuantileTable, as_levels, require_table
 
 
 class DensitySet:
@@ -60,9 +62,56 @@ class DensitySet:
         return cls(scaled, grid, names)
 
     @classmethod
-    def from_images(
-        cls, paths: Any, features: Any = "robust", n_jobs: int | None = None
-    ) -> "DensitySet":
+    def from_distributions(
+        cls, distributions: Any, objects: Iterable[Any] | None = None, random_state: int = 0
+    ) -> Self:
+        """Build from a list, or a dictionary by name, of SciPy distributions such as `norm(0, 1)`.
+
+        Widths of one variable are within 1e-6. Multivariate normal, t and Dirichlet densities
+        are sampled at quasi-Monte Carlo points, aiming for 1e-3; `width_error` gives the error.
+        """
+        from qmlib.densities.multivariate import is_multivariate, multivariate_masses
+        from qmlib.densities.univariate import univariate_masses
+
+        formulas, names = _named(distributions, objects)
+        if any(map(is_multivariate, formulas)):
+            return cls(*multivariate_masses(formulas, names, random_state), names)
+        return cls(*univariate_masses(formulas, names), names)
+
+    @classmethod
+    def from_samples(
+        cls,
+        samples: Any,
+        objects: Iterable[Any] | None = None,
+        *,
+        by: str | None = None,
+        bounds: ArrayLike | None = None,
+    ) -> Self:
+        """Estimate densities with a Gaussian kernel, by Scott's rule on each variable.
+
+        `samples` is a list or dictionary of arrays (observations, or observations × variables),
+        or a DataFrame of raw rows whose column `by` names the objects. `bounds`, such as (0, 1)
+        or (0, None), are limits at which the kernel is reflected. A constant is a point mass.
+        """
+        from qmlib.densities.samples import sample_masses
+
+        if isinstance(samples, pd.DataFrame) or by is not None:
+            if by not in getattr(samples, "columns", ()) or samples[by].isna().any():
+                raise ValueError("With a DataFrame, by= must be a column naming each row's object.")
+            samples = dict(iter(samples.drop(columns=by).groupby(samples[by], sort=False)))
+        arrays, names = _named(samples, objects)
+        return cls(*sample_masses(arrays, names, bounds), names)
+
+    @classmethod
+    def from_quantiles(cls, table: QuantileTable, variable: str | int | None = None) -> Self:
+        """Build from one variable of a quantile table; a table of one need not name it."""
+        chosen = require_table(table) if variable is None else require_table(table).select(variable)
+        if len(chosen.variables) > 1:
+            raise ValueError(f"Choose one variable among {listing(chosen.variables)}.")
+        return cls(*quantile_masses(chosen.values[:, 0], chosen.levels), chosen.objects)
+
+    @classmethod
+    def from_images(cls, paths: Any, features: str = "robust", n_jobs: int = -1) -> "DensitySet":
         """Build a density for each image file; see `qmlib.densities.images.image_densities`."""
         from qmlib.densities.images import image_densities
 
@@ -140,6 +189,13 @@ class DensitySet:
         names = as_names(objects, len(rows), "mixture")
         return type(self)(rows / _totals(rows, names)[:, None] @ self.masses, self.cells, names)
 
+    def to_quantiles(self, levels: ArrayLike = SEVEN_LEVELS, variable: str = "x") -> QuantileTable:
+        """Turn densities of one variable into a quantile table."""
+        if len(self.edges) > 1:
+            raise ValueError(f"Quantiles need densities of one variable, not {self!r}.")
+        values = grid_quantiles(self.masses, self.edges[0], as_levels(levels))
+        return QuantileTable(values[:, None], levels, self.objects, [variable])
+
     def __len__(self) -> int:
         return len(self.objects)
 
@@ -171,6 +227,16 @@ def require_densities(densities: object) -> DensitySet:
             "Build one with a DensitySet.from_… constructor."
         )
     return densities
+
+
+def _named(items: Any, objects: Iterable[Any] | None) -> tuple[list[Any], tuple[str, ...]]:
+    if isinstance(items, Mapping | pd.Series):
+        objects = items.keys() if objects is None else objects
+        items = [item for _, item in items.items()]
+    listed = list(items) if isinstance(items, Iterable) else []
+    if not listed:
+        raise ValueError("Give a list or a dictionary with at least one object.")
+    return listed, as_names(objects, len(listed), "object")
 
 
 def _totals(weights: Floats, names: Sequence[str]) -> Floats:

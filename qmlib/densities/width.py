@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qmlib.densities.cells import read_only
+from qmlib.densities.cells import Points, read_only
 from qmlib.densities.density_set import DensitySet, require_densities
 from qmlib.densities.kernels import block_widths, in_threads, row_blocks
 from qmlib.progress import progress
@@ -16,6 +16,14 @@ def cluster_width(densities: DensitySet) -> float:
     masses = require_densities(densities).masses
     # Taking the first density away, in place of its integral 1, leaves equal ones at exactly 0.
     return min(float((masses.max(axis=0) - masses[0]).sum()), len(masses) - 1.0)
+
+
+def width_error(densities: DensitySet) -> float:
+    """The standard error of `cluster_width` on quasi-Monte Carlo points; grids have none."""
+    from qmlib.densities.multivariate import standard_error
+
+    sampled = isinstance(require_densities(densities).cells, Points)
+    return standard_error(densities.masses) if sampled else 0.0
 
 
 def similarity_coefficient(densities: DensitySet) -> float:

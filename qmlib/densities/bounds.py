@@ -1,0 +1,81 @@
+"""Identities and bounds for the cluster width, and the affinities in them (sections 2.1 and 3)."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import pdist, squareform
+
+from qmlib.densities.cells import common_cells, refined
+from qmlib.densities.density_set import DensitySet, require_densities
+from qmlib.densities.width import cluster_width, pairwise_width, widths_between
+from qmlib.quantiles.histograms import Floats
+
+
+def overlap(first: DensitySet, second: DensitySet) -> float:
+    """B = ∫ min(h₁, h₂), where h₁ and h₂ are the two sets' maximum functions."""
+    both = require_densities(first), require_densities(second)
+    cells = common_cells([part.cells for part in both])
+    tops = [refined(part.masses.max(axis=0, keepdims=True), part.cells, cells) for part in both]
+    return float(np.minimum(*tops).sum())
+
+
+def union_width(first: DensitySet, second: DensitySet) -> float:
+    """The width of two clusters together, by the identity w(F ∪ G) = w(F) + w(G) + 1 − B."""
+    return cluster_width(first) + cluster_width(second) + 1 - overlap(first, second)
+
+
+def toussaint_affinity(densities: DensitySet, exponents: ArrayLike) -> float:
+    """D_T = ∫ ∏ fⱼ^αⱼ, for positive exponents α that sum to 1."""
+    masses, alpha = require_densities(densities).masses, np.asarray(exponents, dtype=float)
+    if alpha.shape != (len(masses),) or not ((alpha > 0).all() and abs(alpha.sum() - 1) < 1e-9):
+        raise ValueError(f"Give {len(masses)} positive exponents that sum to 1, not {exponents}.")
+    return float((masses ** alpha[:, None]).prod(axis=0).sum())
+
+
+def matusita_affinity(densities: DensitySet) -> float:
+    """D_M = ∫ (∏ fⱼ)^(1/k): Toussaint's affinity with equal exponents."""
+    return toussaint_affinity(densities, np.full(len(densities), 1 / len(densities)))
+
+
+def matusita_distances(densities: DensitySet, order: int) -> Floats:
+    """The square matrix of d_r = (∫ |fᵢ^(1/r) − fⱼ^(1/r)|^r)^(1/r), where r is `order`."""
+    roots = require_densities(densities).masses ** (1 / order)
+    return squareform(pdist(roots, "minkowski", p=order))
+
+
+def hellinger_distances(densities: DensitySet) -> Floats:
+    """The square matrix of H = d₂ / √2 = √(1 − D_M), from 0 to 1."""
+    return matusita_distances(densities, 2) / np.sqrt(2)
+
+
+def width_to_mean(densities: DensitySet) -> float:
+    """Σ w(fᵢ, f̄), which equation 9 puts between the same bounds as equation 8 puts the width."""
+    masses = require_densities(densities).masses
+    return float(widths_between(masses, masses.mean(axis=0, keepdims=True)).sum())
+
+
+def width_bounds(
+    densities: DensitySet, exponents: ArrayLike | None = None, beta: float = 0.5
+) -> pd.Series:
+    """Each of the paper's bounds on the width of two or more densities. All but the last are lower.
+
+    `exponents` is α in equation 12, equal by default, and `beta` is β in equation 13. That
+    equation's sum runs over all pairs i < j. "12, sharpened" is what the proof of 12 gives.
+    """
+    masses, k = require_densities(densities).masses, len(densities)
+    if k < 2 or not 0 < beta < 1:
+        raise ValueError("The bounds need two or more densities, and a beta between 0 and 1.")
+    pairs = np.triu_indices(k, 1)
+    widths = pairwise_width(densities)[pairs]
+    affinity = toussaint_affinity(densities, np.full(k, 1 / k) if exponents is None else exponents)
+    pair_affinities = (masses**beta @ (masses ** (1 - beta)).T)[pairs]
+    closeness = np.sqrt((1 - matusita_distances(densities, k)[pairs] ** (2 * k) / 4).clip(0))
+    bounds = {
+        "8, lower": widths.max(),
+        "12": k / (k - 1) * (1 - affinity) - 1,
+        "12, sharpened": (1 - affinity) / (k - 1),
+        "13": k - 1 - pair_affinities.sum(),
+        "14": 1 / (k - 1) - np.sqrt(2 / (k - 1) ** 3) * closeness.sum(),
+        "8, upper": 2 / k * widths.sum(),
+    }
+    return pd.Series(bounds, name="bound").rename_axis("equation")
