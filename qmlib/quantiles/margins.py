@@ -1,0 +1,111 @@
+"""Find a table among what surrounds it: titles, header rows, units, totals and footnotes."""
+
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+
+import numpy as np
+import pandas as pd
+
+from qmlib.quantiles.columns import key, split_name, with_role
+from qmlib.quantiles.numerals import MISSING, is_interval, is_number
+from qmlib.quantiles.record import Record
+from qmlib.spreadsheet import name_in_cell
+
+HEAD_ROWS = 100
+FOOTNOTE = re.compile(r"[#*`]|(?:notes?|sources?)\b", re.IGNORECASE)
+
+
+def find_header(head: Sequence[Sequence[object]], record: Record) -> tuple[list[str], int]:
+    """Return the column names in a file's first rows, and the position of the first data row."""
+    rows = [[str(cell).strip() for cell in row] for row in head]
+    filled = [sum(cell not in MISSING for cell in row) for row in rows]
+    if not any(filled):
+        raise ValueError("The file is empty.")
+    usual = np.median([count for count in filled if count][-10:])
+    is_data = [
+        2 * count > usual and _has_values(row) for row, count in zip(rows, filled, strict=True)
+    ]
+    first = is_data.index(True) if any(is_data) else len(rows)
+    above = [i for i in range(first) if 2 * filled[i] >= usual and not _is_comment(rows[i])]
+    if first == len(rows):
+        top = start = filled.index(max(filled))
+    else:  # with nothing above them, the first numbers are the header: 0, 0.5, 1
+        top = start = max(reversed(above), key=filled.__getitem__, default=first)
+    names = rows[top]
+    two_rows = top > 0 and _names_groups(rows[top - 1], names)
+    if two_rows:
+        top -= 1
+        names = _joined(rows[top], names)
+    record.skipped += [_line(row) for row in rows[:top] if any(row)]
+    start += 1
+    for i in range(start, first if first < len(rows) else 0):
+        cells = list(zip_longest(names, rows[i], rows[first], fillvalue=""))
+        if two_rows and any(cell and not name for name, cell, _ in cells):  # pandas' index names
+            names = [name or cell for name, cell, _ in cells]
+        elif all(not cell or _has_values([value]) for _, cell, value in cells):  # units
+            record.skipped += [_line(rows[i])] * any(rows[i])
+        else:
+            break
+        start += 1
+    return [name_in_cell(name) for name in names], start
+
+
+def without_margins(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
+    """Drop empty rows, and footnotes and a row of totals at the end."""
+    empty = np.flatnonzero(is_blank(cells.iloc[:, 0]))
+    for j in range(1, cells.shape[1]):
+        empty = empty[is_blank(cells.iloc[empty, j])]
+    if len(empty):
+        cells = cells.iloc[np.delete(np.arange(len(cells)), empty)]
+    end = len(cells)
+    while end > 1 and _is_footer(cells.iloc[end - 1], cells.iloc[end - 2]):
+        end -= 1
+    record.skipped += [_line(row.dropna().astype(str)) for _, row in cells.iloc[end:].iterrows()]
+    return cells.iloc[:end]
+
+
+def is_blank(column: pd.Series) -> np.ndarray:
+    if column.dtype == object or column.dtype == "str":
+        return (column.isna() | (column.astype("str").str.strip() == "")).to_numpy()
+    return column.isna().to_numpy()
+
+
+def _has_values(row: Sequence[str]) -> bool:
+    # Percentages do not count, since they also name quantiles.
+    return any((is_number(cell) and "%" not in cell) or is_interval(cell) for cell in row)
+
+
+def _is_comment(row: Sequence[str]) -> bool:
+    return bool(row) and row[0].startswith("# ") and not any(row[1:])
+
+
+def _names_groups(upper: list[str], lower: list[str]) -> bool:
+    """Whether `upper` names the variables whose min, max and so on are in `lower`."""
+    statistics = [name for name in lower if (split_name(name) or "?")[0] == ""]
+    repeated = len(set(statistics)) < len(statistics)
+    return any(upper) and bool(statistics) and (repeated or upper[0] == lower[0] == "")
+
+
+def _joined(upper: list[str], lower: list[str]) -> list[str]:
+    names, group = [], ""
+    for above, name in zip_longest(upper, lower, fillvalue=""):
+        group = above or group  # a merged cell has its text on the left only
+        names.append(f"{group} {name}" if split_name(name) else name or above)
+    return names
+
+
+def _is_footer(row: pd.Series, previous: pd.Series) -> bool:
+    filled = ~is_blank(row)
+    first = int(filled.argmax())
+    if filled.sum() == 1 and FOOTNOTE.match(str(row.iloc[first]).strip()):
+        return True
+    variable = with_role("variable", row.index)
+    if variable and filled[list(row.index).index(variable)] and row.index[first] != variable:
+        return False  # an object that is called Total
+    label = key(row.iloc[first])
+    return label in ("total", "totals", "grand total", "sum") and label != key(previous.iloc[first])
+
+
+def _line(cells: Sequence[str]) -> str:
+    return " ".join(filter(None, cells))[:200]

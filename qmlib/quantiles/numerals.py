@@ -1,0 +1,162 @@
+"""Numbers as people write them: 1,234.5 or 1.234,5, −3 or (3), 12 kg, [1.5, 2]."""
+
+import re
+from contextlib import suppress
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from qmlib.quantiles.histograms import Floats
+from qmlib.quantiles.record import Record
+
+_WORDS = ["na", "n/a", "n.a.", "nan", "null", "none", "missing", "nd", "n.d.", "<na>"]
+MISSING = {"", "-", "--", "–", "—", ".", "..", "?", "NaN", "#N/A", "#DIV/0!", "#VALUE!", "#NUM!"}
+MISSING |= {spell(word) for word in _WORDS for spell in (str.lower, str.upper, str.title)}
+
+_FORM = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:[G ']\d{3})+)(?:[M]\d*)?|[M]\d+)(?:[eE][+-]?\d+)?"
+FORMS = {
+    ".": _FORM.replace("G", ",").replace("M", "."),
+    ",": _FORM.replace("G", ".").replace("M", ","),
+}
+NUMBER = rf"(?:{FORMS['.']}|{FORMS[',']}|[+-]?(?i:inf|infinity))"
+UNIT = r"^[$€£¥] ?| ?(?:[%$€£¥]|°[CF]?)$| [A-Za-zµμ][A-Za-z/]{0,5}[23]?$"
+INTERVAL = r"[\[(\]][^\[\]()]*\d[^\[\]()]*[,;:][^\[\]()]*\d[^\[\]()]*[\])\[]"
+_NUMERIC_CELL = re.compile(rf"[$€£¥(−–]? ?{NUMBER}[)-]?(?: ?[$€£¥]|{UNIT})?")
+
+
+def is_number(cell: object) -> bool:
+    return _NUMERIC_CELL.fullmatch(" ".join(str(cell).split())) is not None
+
+
+def is_interval(cell: object) -> bool:
+    return not is_number(cell) and re.fullmatch(INTERVAL, str(cell).strip()) is not None
+
+
+def kind_of(column: pd.Series) -> str:
+    """Say whether a column is "empty", or mostly "numbers", "intervals" or "text"."""
+    if column.dtype.kind in "iuf":
+        return "numbers" if column.notna().any() else "empty"
+    cells = _filled(column.iloc[:: len(column) // 200 + 1])
+    cells = cells or _filled(column.drop_duplicates().head(200))
+    numbers, intervals = sum(map(is_number, cells)), sum(map(is_interval, cells))
+    if 2 * (numbers + intervals) < len(cells):
+        return "text"
+    return "intervals" if intervals else "numbers" if cells else "empty"
+
+
+def interval_ends(column: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Split cells such as [1.5, 2] or [1,5; 2]; any other cell is both its own ends."""
+    text = column.astype("str").fillna("").str.strip()
+    inside = text.str[1:-1].where(text.map(is_interval))
+    lower, upper = text, text
+    for divider in (",", r",\s", "[;:]"):  # the surest comes last
+        ends = inside.where(inside.str.count(divider) == 1).str.extract(f"(.*){divider}(.*)")
+        lower, upper = ends[0].fillna(lower), ends[1].fillna(upper)
+    return lower.rename(column.name), upper.rename(column.name)
+
+
+def read_numbers(cells: pd.DataFrame, record: Record, complete: bool = True) -> pd.DataFrame:
+    """Turn cells into numbers, naming the first that is none; `complete` forbids missing ones."""
+    columns = [column for _, column in cells.items()]
+    texts = {j: _text(column) for j, column in enumerate(columns) if column.dtype.kind not in "iuf"}
+    for j, mark in _decimal_marks(texts, record).items():
+        column, values = columns[j], _parse(texts.pop(j), mark)
+        if column.dtype == object:  # spreadsheets mix real numbers with text
+            typed = column.where(column.map(_is_typed)).astype(float)
+            values = np.where(typed.notna(), typed, values)
+        columns[j] = pd.Series(values, cells.index, name=column.name, copy=False)
+    for column in columns:
+        _refuse(column, np.isinf(column).fillna(False), "is infinite")
+        if complete and column.hasnans:
+            row = column.isna().idxmax()
+            raise ValueError(f"Row {row}, column {column.name!r}: a number is missing.")
+    return pd.concat(columns, axis=1)
+
+
+def _filled(column: pd.Series) -> list[str]:
+    return [text for cell in column.dropna() if (text := str(cell).strip()) not in MISSING]
+
+
+def _is_typed(cell: object) -> bool:
+    return isinstance(cell, Real) and not isinstance(cell, bool)
+
+
+def _text(column: pd.Series) -> pd.Series:
+    """The cells that hold text, in plain ASCII where they have such a spelling."""
+    if column.dtype == object:
+        column = column.mask(column.map(_is_typed))
+    text = column.astype("str").str.strip()
+    text = text.mask(text.isin(MISSING))
+    if not text.str.isascii().fillna(True).all():
+        text = text.str.normalize("NFKC").str.replace("[−–]", "-", regex=True)
+        text = text.str.replace("’", "'")
+    return text
+
+
+def _decimal_marks(texts: dict[int, pd.Series], record: Record) -> dict[int, str]:
+    """Let each column's own numbers show its mark or, failing that, the other columns'."""
+    if record.decimal:
+        return dict.fromkeys(texts, record.decimal)
+    evidence = {j: _evidence(text) for j, text in texts.items()}
+    anywhere = set().union(*(shown for shown, _ in evidence.values()))
+    marks = {}
+    for j, (shown, doubtful) in evidence.items():
+        shown = shown or anywhere
+        if len(shown) != 1:
+            # 1.234 has a decimal point, unless commas or semicolons suggest another custom.
+            if not shown and record.separator != ";":
+                doubtful = doubtful[doubtful.str.contains(",")]
+            advice = "Say which the decimal mark is, with decimal='.' or ',' (--decimal)"
+            _refuse(doubtful, doubtful.notna(), f"may hold decimals or thousands. {advice}")
+        marks[j] = min(shown) if len(shown) == 1 else "."
+    record.decimal = min(anywhere, default=None)
+    return marks
+
+
+def _evidence(text: pd.Series) -> tuple[set[str], pd.Series]:
+    """The decimal marks that a column's cells prove, and the cells that read both ways."""
+    for part in (text.head(1000), text):
+        marked = part[part.str.contains(".", regex=False) | part.str.contains(",", regex=False)]
+        bare = _without_signs_and_units(marked)
+        point, comma = (bare.str.fullmatch(form) for form in FORMS.values())
+        shown = {
+            mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()
+        }
+        if len(shown) == 1:
+            break
+    return shown, marked[point & comma]
+
+
+def _parse(text: pd.Series, mark: str) -> Floats:
+    other = "," if mark == "." else "."
+    if not text.str.contains(other, regex=False).any():
+        with suppress(pa.ArrowInvalid):
+            return _floats(text if mark == "." else text.str.replace(",", "."))
+    units = text.str.extract(f"({UNIT})", expand=False).str.strip()
+    bare = _without_signs_and_units(text)
+    _refuse(text, text.notna() & ~bare.str.fullmatch(NUMBER), "is not a number")
+    if units.notna().any():
+        usual = units.fillna("")[text.notna()].mode()[0]
+        _refuse(text, units.notna() & (units != usual), "has another unit than its column")
+    own, foreign = bare.str.replace(other, ""), bare.str.replace(mark, "")
+    plain = own.where(bare.str.fullmatch(FORMS[mark]), foreign)
+    return _floats(plain.str.replace(",", ".").str.replace("[ ']", "", regex=True))
+
+
+def _without_signs_and_units(text: pd.Series) -> pd.Series:
+    """Drop a unit, and move an accountant's minus, (3) or 3-, to the front."""
+    text = text.str.replace(UNIT, "", regex=True)
+    return text.str.replace(r"^\((.+)\)$|^(.+)-$", r"-\1\2", regex=True)
+
+
+def _floats(text: pd.Series) -> Floats:
+    return pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _refuse(column: pd.Series, wrong: pd.Series, fault: str) -> None:
+    if wrong.any():
+        row = int(wrong.argmax())
+        cell = str(column.iloc[row])[:40]
+        raise ValueError(f"Row {column.index[row]}, column {column.name!r}: {cell!r} {fault}.")

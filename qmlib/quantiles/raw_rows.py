@@ -1,0 +1,74 @@
+"""Raw measurements, many rows to an object."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from qmlib.labels import listing
+from qmlib.quantiles.columns import with_role
+from qmlib.quantiles.layouts import why_not_a_variable
+from qmlib.quantiles.names import complete_names, filled_down, one_spelling, read_names
+from qmlib.quantiles.numerals import kind_of, read_numbers
+from qmlib.quantiles.record import Record
+from qmlib.quantiles.samples import groups_of
+from qmlib.quantiles.table import QuantileTable
+
+
+def read_raw_rows(
+    cells: pd.DataFrame,
+    by: list[str],
+    weights: str | None,
+    levels: ArrayLike | None,
+    record: Record,
+) -> QuantileTable:
+    record.layout = "raw rows"
+    cells = cells.assign(
+        **{name: one_spelling(filled_down(read_names(cells[name])), record) for name in by}
+    )
+    unnamed = cells[by].isna().any(axis=1)
+    if unnamed.all():
+        raise ValueError(f"No row has a value for {listing(by)}.")
+    if unnamed.any():
+        record.notes.append(
+            f"Rows with no {listing(by)} were left out: {unnamed.sum():,}, "
+            f"the first being row {unnamed.idxmax()}."
+        )
+        cells = cells[~unnamed]
+    group, objects = groups_of(cells, by)
+    rows = np.bincount(group)
+    record.rows_per_object = pd.Series(rows, objects)
+
+    others = [name for name in cells if name not in (*by, weights)]
+    variable, value = with_role("variable", others), with_role("value", others)
+    melted = variable and value and kind_of(cells[variable]) == "text"
+    for name in others:
+        if melted and name not in (variable, value):
+            record.left_out[name] = "this layout has no use for it"
+        elif not melted and (reason := why_not_a_variable(cells[name], kind_of(cells[name]))):
+            record.left_out[name] = reason
+    measured = [value] if melted else [name for name in others if name not in record.left_out]
+    wanted = [*measured, weights] if weights else measured
+    numbers = read_numbers(cells[wanted], record, complete=False) if measured else cells[[]]
+    belongs = {}
+    if melted:  # a row per measurement: give each variable a column
+        names = one_spelling(complete_names(cells[variable]), record)
+        belongs = {name: names == name for name in names.unique()}
+        spread = {name: numbers[value].where(own) for name, own in belongs.items()}
+        numbers, measured = numbers.drop(columns=value).assign(**spread), list(spread)
+
+    for name in measured:
+        absent = numbers[name].isna().to_numpy()
+        empty = np.bincount(group[absent], minlength=len(rows)) == rows
+        if empty.any():
+            record.left_out[name] = f"it has no values for {objects[empty.argmax()]!r}"
+            record.notes.append(f"{name!r} was left out, because {record.left_out[name]}.")
+        elif numbers[name].min() == numbers[name].max():
+            record.left_out[name] = "it is constant"
+        elif count := int((absent & belongs.get(name, True)).sum()):
+            record.missing[name] = count
+    kept = [name for name in measured if name not in record.left_out]
+    if not kept:
+        reasons = listing([f"{name}: {reason}" for name, reason in record.left_out.items()])
+        raise ValueError(f"No column is left to describe the objects ({reasons or 'none given'}).")
+    samples = pd.concat([cells[by], numbers[[*kept, weights] if weights else kept]], axis=1)
+    return QuantileTable.from_samples(samples, list(by), levels, weights)
