@@ -28,7 +28,9 @@ KEPT_ENERGY = 0.99
 
 def k_means(densities: DensitySet, n_clusters: int, seed: int) -> Labels:
     """Lloyd's algorithm in the distance ∫(f − g)² = Σ (p − q)² / volume; the best of ten starts."""
-    return _k_means(densities.masses / np.sqrt(densities.volumes), n_clusters, seed)
+    volumes = densities.volumes
+    volumes = volumes.clip(volumes[volumes > 0].min(initial=volumes.max() or 1))  # point masses
+    return _k_means(densities.masses / np.sqrt(volumes), n_clusters, seed)
 
 
 def goh_vidal(densities: DensitySet, n_clusters: int, seed: int) -> Labels:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -43,17 +44,16 @@ def read_pixels(path: PathLike, longest_side: int | None = None, stretch: bool =
     brightest pixel is white instead, so a 12-bit scan keeps its detail.
     """
     try:
-        with Image.open(path) as file:
+        with closing(Image.open(path)) as file:
             if longest_side:
                 file.draft(None, (2 * longest_side, 2 * longest_side))  # a JPEG decodes faster
             ImageOps.exif_transpose(file, in_place=True)
-            image = _eight_bit(file, stretch) if file.mode[0] in "IF" else file
-            image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+            image = (_eight_bit(file, stretch) if file.mode[0] in "IF" else file).convert("RGBA")
         if longest_side:
             image.thumbnail((longest_side, longest_side), Image.Resampling.HAMMING)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise ValueError(f"{path} cannot be read as an image: {error}") from error
-    pixels = np.asarray(image.convert("RGBA"))
+    pixels = np.asarray(image)
     if not pixels[..., 3].any():
         raise ValueError(f"{path} is wholly transparent, so it has no density.")
     return pixels
