@@ -4,11 +4,26 @@ import matplotlib
 import pytest
 from hypothesis import settings
 
-from qmlib.workbook.downloads import DataUnavailableError, fetch
+from qmlib.workbook.downloads import HARDWOOD, DataUnavailableError, fetch
 
 matplotlib.use("agg")
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_modifyitems(items):
+    """Skip the notebooks whose data cannot be had, with the reason. CI allows no skip."""
+    from qmlib.workbook.reproduce import needs_hardwood
+
+    notebooks = {item.path for item in items if item.path.suffix == ".ipynb"}
+    needy = set(filter(needs_hardwood, notebooks))
+    try:
+        if needy and not os.environ.get("CI"):
+            fetch(HARDWOOD)
+    except DataUnavailableError as error:
+        for item in items:
+            if item.path in needy:
+                item.add_marker(pytest.mark.skip(reason=str(error)))
 
 
 @pytest.fixture(scope="session")
@@ -29,7 +44,6 @@ def third_party():
 @pytest.fixture(scope="session")
 def hardwood(third_party):
     from qmlib.workbook.datasets import load_hardwood
-    from qmlib.workbook.downloads import HARDWOOD
 
     third_party(HARDWOOD)
     return load_hardwood()

@@ -20,16 +20,23 @@ class QuantilePCA(BaseEstimator):
     For dual PCA, fit `table.dual()`. Each component's sign makes its loadings sum to a positive
     number or, if they cancel, makes the first that is not zero positive.
 
+    Ranks decide the components, but `transform` projects the values themselves, so that a long
+    path means a wide distribution. It divides each variable by its standard deviation
+    (`scale="std"`) or, like the rest of the paper, by its range (`scale="range"`).
+
     Results: `correlation_` (variables × variables), `eigenvalues_` (largest first),
     `contributions_` (their shares, in per cent) and `loadings_` (variables × components).
     """
 
-    def __init__(self, *, correlation: str = "spearman") -> None:
+    def __init__(self, *, correlation: str = "spearman", scale: str = "std") -> None:
         self.correlation = correlation
+        self.scale = scale
 
     def fit(self, table: QuantileTable, y: None = None) -> Self:
         if self.correlation not in _CORRELATIONS:
             raise ValueError(f"correlation is 'spearman' or 'kendall', not {self.correlation!r}.")
+        if self.scale not in ("std", "range"):
+            raise ValueError(f"scale is 'std' or 'range', not {self.scale!r}.")
         vectors = require_table(table).quantile_vectors
         ranks = np.array([average_ranks(column) for column in vectors.T])
         for name, spread in zip(table.variables, np.ptp(ranks, axis=1), strict=True):
@@ -42,11 +49,12 @@ class QuantilePCA(BaseEstimator):
         self.eigenvalues_ = eigenvalues[::-1].clip(0)
         self.contributions_ = 100 * self.eigenvalues_ / len(matrix)
         self.loadings_ = pd.DataFrame(_signed(eigenvectors[:, ::-1]), table.variables, components)
-        self.mean_, self.scale_ = vectors.mean(axis=0), vectors.std(axis=0)
+        self.mean_ = vectors.mean(axis=0)
+        self.scale_ = vectors.std(axis=0) if self.scale == "std" else np.ptp(vectors, axis=0)
         return self
 
     def transform(self, table: QuantileTable) -> pd.DataFrame:
-        """Project any objects' quantile vectors, standardised as the fitted ones were.
+        """Project any objects' quantile vectors, centred and scaled as the fitted ones were.
 
         The result has a row per object and level, and a column per component.
         """

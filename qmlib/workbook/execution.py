@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
@@ -52,13 +52,21 @@ class Executor:
                 if process := getattr(kernel.provisioner, "process", None):
                     process.kill()
 
-    def run(self, notebook: Path, parameters: Mapping[str, Any]) -> NotebookNode:
-        """Return the executed notebook, without the times that papermill records."""
+    def run(
+        self,
+        notebook: Path,
+        parameters: Mapping[str, Any],
+        on_cell: Callable[..., object] | None = None,
+    ) -> NotebookNode:
+        """Return the executed notebook, without the times that papermill records.
+
+        `on_cell` is called, with keyword arguments, after each code cell.
+        """
         with TemporaryDirectory(prefix="qmlib-") as scratch:
             kernel = self._start_kernel(Path(scratch))
             try:
                 executed = papermill.execute_notebook(
-                    notebook,
+                    nbformat.read(notebook, 4),  # papermill would treat a path as a template
                     None,
                     dict(parameters),
                     kernel_name="python3",
@@ -66,6 +74,7 @@ class Executor:
                     progress_bar=False,
                     request_save_on_cell_execute=False,
                     coalesce_streams=True,
+                    on_cell_executed=on_cell,
                 )
             except papermill.PapermillExecutionError as error:
                 where = f"in cell {_cell_number(notebook, error.source)}:\n{error.source}\n"
@@ -99,7 +108,7 @@ class Executor:
 
 
 def parameter_names(notebook: Path) -> set[str]:
-    return set(papermill.inspect_notebook(notebook))
+    return set(papermill.inspect_notebook(nbformat.read(notebook, 4)))
 
 
 def as_bytes(notebook: NotebookNode) -> bytes:

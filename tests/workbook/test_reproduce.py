@@ -1,0 +1,146 @@
+"""The runner, on tiny notebooks of its own."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import nbformat
+import psutil
+import pytest
+from nbformat.v4 import new_code_cell, new_notebook
+
+from qmlib.workbook import paths
+from qmlib.workbook.downloads import DataUnavailableError
+from qmlib.workbook.execution import NotebookError
+from qmlib.workbook.reproduce import reproduce
+
+WRITE = """
+import pathlib
+folder = pathlib.Path(output_dir, "quantile")
+folder.mkdir(parents=True)
+(folder / "{name}.csv").write_text(str(size))
+"""
+
+
+@pytest.fixture
+def add(tmp_path, monkeypatch):
+    """Add a notebook that writes NAME.csv and then runs the given cells."""
+    folder = tmp_path / "source"
+    folder.mkdir()
+    monkeypatch.setattr(paths, "NOTEBOOKS", folder)
+
+    def add(name, *sources):
+        settings = new_code_cell("output_dir = None\nsize = 1", metadata={"tags": ["parameters"]})
+        cells = [settings, *map(new_code_cell, [WRITE.format(name=name), *sources])]
+        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        notebook = new_notebook(cells=cells, metadata={"kernelspec": kernel})
+        nbformat.write(notebook, folder / f"{name}.ipynb")
+
+    return add
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def start(tmp_path, *arguments):
+    program = (
+        "import pathlib, sys; from qmlib.workbook import cli, paths; "
+        "paths.NOTEBOOKS = pathlib.Path(sys.argv.pop(1)); cli.app()"
+    )
+    command = [tmp_path / "source", "reproduce", "--out", tmp_path / "out", *arguments]
+    return subprocess.Popen(
+        [sys.executable, "-c", program, *command],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+
+
+def test_a_second_run_changes_no_byte_and_records_no_path(add, tmp_path):
+    add("01_a", "print('hello')")
+    reproduce(out=tmp_path / "out", parameters={"size": 7})
+    first = snapshot(tmp_path / "out")
+    reproduce(["1"], out=tmp_path / "out", parameters={"size": 7})
+    assert snapshot(tmp_path / "out") == first
+    assert (tmp_path / "out/quantile/01_a.csv").read_text() == "7"
+    executed = (tmp_path / "out/notebooks/01_a.ipynb").read_text()
+    assert "size = 7" in executed
+    assert 'output_dir = \\"' not in executed
+
+
+def test_a_failure_names_the_cell_and_leaves_earlier_outputs_whole(add, tmp_path):
+    add("01_a")
+    add("02_b", "assert size == 1, 'too big'")
+    reproduce(out=tmp_path / "out")
+    before = snapshot(tmp_path / "out")
+    with pytest.raises(NotebookError, match=r"(?s)02_b failed in cell 3.*too big"):
+        reproduce(out=tmp_path / "out", parameters={"size": 2})
+    assert snapshot(tmp_path / "out") == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"), [(["77"], "no notebook '77'"), (["-p", "sise=2"], "parameter 'sise'")]
+)
+def test_an_unknown_notebook_or_parameter_is_an_error(add, tmp_path, arguments, message):
+    add("01_a")
+    process = start(tmp_path, *arguments)
+    errors = process.communicate()[1]
+    assert process.returncode == 1
+    assert message in errors
+    assert "Traceback" not in errors
+
+
+def test_missing_hardwood_is_skipped_unless_strict(add, tmp_path, monkeypatch):
+    monkeypatch.setenv("QMLIB_OFFLINE", "1")
+    for variable in ("QMLIB_DATA", "QMLIB_CACHE"):
+        monkeypatch.setenv(variable, str(tmp_path / "empty"))
+    add("01_a")
+    add("05_trees", "load_hardwood()")
+    earlier = tmp_path / "out/quantile/05_trees.csv"
+    earlier.parent.mkdir(parents=True)
+    earlier.write_text("earlier")
+    said = []
+    reproduce(out=tmp_path / "out", say=said.append)
+    assert (tmp_path / "out/quantile/01_a.csv").exists()
+    assert earlier.read_text() == "earlier"
+    assert "Skipped 05_trees" in said[-1]
+    assert "QMLIB_DATA" in said[-1]
+    with pytest.raises(DataUnavailableError):
+        reproduce(out=tmp_path / "out", strict=True)
+
+
+def test_a_readers_edits_to_an_executed_notebook_are_kept(add, tmp_path):
+    add("01_a")
+    mine = tmp_path / "out/notebooks/01_a.ipynb"
+    mine.parent.mkdir(parents=True)
+    nbformat.write(new_notebook(cells=[new_code_cell("my_idea")]), mine)
+    reproduce(out=tmp_path / "out")
+    assert "my_idea" in mine.with_name("edited1_01_a.ipynb").read_text()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_writes_nothing_and_leaves_no_kernel(add, tmp_path, stop):
+    started = tmp_path / "started"
+    add("01_a", f"import time\npathlib.Path({str(started)!r}).touch()\ntime.sleep(100)")
+    process = start(tmp_path)
+    while not started.exists() and process.poll() is None:
+        time.sleep(0.05)
+    kernels = psutil.Process(process.pid).children(recursive=True)
+    os.kill(process.pid, stop)
+    process.communicate(timeout=60)
+    assert process.returncode != 0
+    assert kernels
+    assert psutil.wait_procs(kernels, timeout=10)[1] == []
+    assert snapshot(tmp_path / "out") == {}
+
+
+def test_two_runs_at_once_both_enter_the_scorecard(add, tmp_path):
+    card = "paper,item,cell,printed,computed,verdict,reason\nquantile,Table {},x,1,1,match,\n"
+    for n in (1, 2):
+        add(f"0{n}_a", f"(folder.parent / 'scorecard.csv').write_text({card.format(n)!r})")
+    processes = [start(tmp_path, name) for name in ("01", "02")]
+    assert [process.communicate()[1] for process in processes] == ["", ""]
+    assert (tmp_path / "out/scorecard.csv").read_text().count("match") == 2
