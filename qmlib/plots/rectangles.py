@@ -23,13 +23,19 @@ def rectangle_scatter(
     several_bins = len(table.levels) > 2
     for name, boxes, path in zip(table.objects, bin_rectangles(plane), plane.values, strict=True):
         for box in boxes:
-            ax.fill(*_outline(box), color=colours[name], alpha=0.1, linewidth=0)
+            ax.fill(
+                *_outline(box),
+                color=colours[name],
+                alpha=0.04 if several_bins else 0.12,
+                linewidth=0,
+            )
             ax.plot(*_outline(box), color=colours[name], linewidth=0.6 if several_bins else 1.1)
         if several_bins:
-            ax.plot(*path, "o", color=colours[name], markersize=3)
+            ax.plot(*path, "o", color=colours[name], markersize=2.5)
+            ax.plot(*path[:, -1], "o", color=colours[name], markersize=5)
     labels = axis_labels or {}
     ax.set(xlabel=plain(labels.get(x, x)), ylabel=plain(labels.get(y, y)))
-    ax.margins(0.1)
+    ax.margins(0.08)
     ax.xaxis.set_major_locator(MaxNLocator(6))
     label_points(ax, plane.values[..., -1], table.objects, colours)
 

@@ -9,7 +9,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 import textalloc
 from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
+from scipy.optimize import isotonic_regression
 
 STYLE = Path(__file__).with_name("workbook.mplstyle")
 _SETTINGS = mpl.rc_params_from_file(STYLE, use_default_template=False)
@@ -64,13 +66,35 @@ def label_points(
         textsize=8,
         textcolor=inks,
         linecolor=inks,
-        linewidth=0.4,
+        linewidth=0.55,
         margin=0.006,
         min_distance=0.012,
         max_distance=0.22,
         nbr_candidates=300,
         avoid_label_lines_overlap=True,
-        plot_kwargs={"alpha": 0.6},
+        plot_kwargs={"linestyle": (0, (1, 1))},
     )
     for text in filter(None, texts):
-        text.set_in_layout(False)
+        text.set(in_layout=False, path_effects=[withStroke(linewidth=2, foreground="white")])
+
+
+def label_ends(
+    ax: Axes, x: float, ends: ArrayLike, names: Sequence[str], colours: Colours | None = None
+) -> None:
+    """Name curves to the right of where they end, moving names just enough to part them."""
+    heights = np.asarray(ends, dtype=float)
+    line_height = 0.14 * np.ptp(ax.get_ylim()) / (ax.bbox.height / ax.figure.dpi)
+    order = np.argsort(heights)
+    spacing = line_height * np.arange(len(order))
+    for i, y in zip(order, isotonic_regression(heights[order] - spacing).x + spacing, strict=True):
+        ink = (colours or {}).get(names[i], INK)
+        ax.annotate(
+            plain(names[i]),
+            (x, y),
+            (6, 0),
+            textcoords="offset points",
+            va="center",
+            size=8,
+            color=ink,
+            annotation_clip=False,
+        )

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from scipy.cluster.hierarchy import leaves_list
 
-from qmlib.plots.style import GREY, INK, Colours, colour_by_name, label_points, plain
+from qmlib.plots.style import GREY, INK, Colours, colour_by_name, label_ends, plain
 
 if TYPE_CHECKING:
     from qmlib.quantiles.conceptual import ConceptualClustering
@@ -22,23 +22,26 @@ def dendrogram(
     order = leaves_list(tree.linkage_)
     rows = np.append(np.argsort(order), np.zeros(n - 1))
     heights = np.append(np.zeros(n), tree.linkage_[:, 2])
-    concepts = tree.merged_concepts()
-    for step, pair in enumerate(tree.linkage_[:, :2].astype(int)):
-        node = n + step
-        rows[node] = rows[pair].mean()
+    pairs = tree.linkage_[:, :2].astype(int)
+    parent_rows = np.full(2 * n - 1, np.inf)
+    for node, pair in enumerate(pairs, n):
+        rows[node] = parent_rows[pair] = rows[pair].mean()
         xs = heights[[pair[0], node, node, pair[1]]]
         ax.plot(xs, np.repeat(rows[pair], 2), color=GREY, linewidth=1.1)
-        ax.plot(heights[node], rows[node], "o", color=INK, markersize=3)
+    ax.plot(heights[n:], rows[n:], "o", color=INK, markersize=3)
+    for node, box in enumerate(tree.merged_concepts().values, n):
         note = f"{heights[node]:.3f}"
         if describe:
-            note += "   " + " × ".join(f"[{a:.4g}, {b:.4g}]" for a, b in concepts.values[step])
-        last = describe and step == n - 2  # the root's long note would leave the axes
+            note += "   " + " × ".join(f"[{a:.4g}, {b:.4g}]" for a, b in box)
+        leftwards = describe and node == 2 * n - 2  # the root's long note would leave the axes
+        above = parent_rows[node] > rows[node]  # away from the branch that leads on
         ax.annotate(
             note,
             (heights[node], rows[node]),
-            (-5 if last else 4, 3),
+            (-5 if leftwards else 3, 2 if above else -3),
             textcoords="offset points",
-            ha="right" if last else "left",
+            ha="right" if leftwards else "left",
+            va="bottom" if above else "top",
             size=7.5,
             color=INK,
         )
@@ -58,8 +61,6 @@ def compactness_curves(ax: Axes, by_step: pd.DataFrame, colours: Colours | None 
     colours = colours or colour_by_name(names)
     for name in names:
         ax.plot(steps.index, steps[name], "o-", color=colours[name], markersize=3)
-    last = steps.index[-1]
-    ax.set(xlabel="Clustering step", ylabel="Average compactness", xlim=(-0.03 * last, 1.3 * last))
-    ticks = MaxNLocator(integer=True).tick_values(0, last)
-    ax.set_xticks([tick for tick in ticks if 0 <= tick <= last])
-    label_points(ax, [(last, value) for value in steps.iloc[-1]], names, colours)
+    ax.set(xlabel="Clustering step", ylabel="Average compactness")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    label_ends(ax, steps.index[-1], steps.iloc[-1].to_numpy(), names, colours)

@@ -13,6 +13,24 @@ ACIDS = ["Palmitic", "Stearic", "Oleic", "Linoleic", "Linolenic", "Arachic"]
 # The file's order, in the paper's short names: Acer, Alnus, Fraxinus, Juglans, Quercus.
 TAXA = ["AcE", "AcW", "AlE", "AlW", "FE", "FW", "JE", "JW", "QE", "QW"]
 CLIMATE = ["ANNT", "JANT", "JULT", "ANNP", "JANP", "JULP", "GDC5", "MITM"]
+OIL_COLOURS = {
+    "Specific gravity": "#004488",
+    "Freezing point": "#00857A",
+    "Iodine value": "#BB5566",
+    "Saponification value": "#7A3B00",
+    "Major acids": "#555555",
+}
+# Warmth in reds and water in blues.
+CLIMATE_COLOURS = {
+    "ANNT": "#D55E00",
+    "JANT": "#882255",
+    "JULT": "#C98A00",
+    "GDC5": "#7A3B00",
+    "ANNP": "#0072B2",
+    "JANP": "#332288",
+    "JULP": "#3F9FD6",
+    "MITM": "#00857A",
+}
 AXIS_LABELS = {
     "Specific gravity": "Specific gravity (water = 1)",
     "Freezing point": "Freezing point (°C)",
@@ -46,13 +64,17 @@ def oil_measurements(camellia_gravity: float = 0.916) -> QuantileTable:
     return QuantileTable(ends, (0, 1), cells.index, cells.columns)
 
 
-def load_oil(quartiles: bool = False, camellia_gravity: float = 0.916) -> QuantileTable:
+def load_oil(
+    quartiles: bool = False, camellia_gravity: float = 0.916, printed_acids: bool = True
+) -> QuantileTable:
     """The oils as five intervals (Table 3), or as quartiles (Table 5).
 
-    As in the paper, the acids are the quantiles printed in Table 2, slips included, with the 10%
-    and 90% quantiles standing for the minimum and maximum.
+    The acids' 10% and 90% quantiles stand for their minimum and maximum. As in the paper, their
+    quantiles are those printed in Table 2, slips included, unless `printed_acids` is off.
     """
-    inner = printed("quantile", "Table 2")[["10%", "25%", "50%", "75%", "90%"]].astype(float)
+    quantiles = QuantileTable.from_categories(acid_shares(), levels=SEVEN_LEVELS).to_frame()
+    source = printed("quantile", "Table 2") if printed_acids else quantiles.droplevel("variable")
+    inner = source[["10%", "25%", "50%", "75%", "90%"]].astype(float)
     levels = np.linspace(0, 1, 5)
     acids = QuantileTable(inner.to_numpy()[:, None], levels, inner.index, ["Major acids"])
     measured = oil_measurements(camellia_gravity)
@@ -78,3 +100,9 @@ def load_test_taxa() -> QuantileTable:
     taxa = [label.split()[0] for label in rows.index[::2]]
     values = rows.to_numpy(float).reshape(len(taxa), 2, -1)
     return QuantileTable(values, SEVEN_LEVELS, taxa, ["GDC5", "ANNT"])
+
+
+def interval_cells(table: QuantileTable) -> pd.DataFrame:
+    """Objects × variables, each cell the pair of outer quantiles, as the paper prints intervals."""
+    cells = [[(cell[0], cell[-1]) for cell in row] for row in table.values]
+    return pd.DataFrame(cells, table.objects, table.variables)
