@@ -60,7 +60,7 @@ def _colour(red: Floats, green: Floats, blue: Floats, opacity: Floats) -> Floats
     scale = root * np.sqrt(root) / np.maximum(np.sqrt(x * x + y * y), 1)
     cell = _bin(x * scale, -1, 1, COLOUR_BINS) * COLOUR_BINS + _bin(y * scale, -1, 1, COLOUR_BINS)
     weight = np.outer(*map(_arch, value.shape)) * (25 * chroma + value + 1) * opacity
-    return np.bincount(cell.ravel(), weight.ravel(), COLOUR_BINS**2).reshape(COLOUR_BINS, -1)
+    return _tally(cell, weight, COLOUR_BINS**2).reshape(COLOUR_BINS, -1)
 
 
 def _pattern(detail: Floats, opacity: Floats) -> Floats:
@@ -71,14 +71,14 @@ def _pattern(detail: Floats, opacity: Floats) -> Floats:
     for bit, (down, right) in enumerate(_CIRCLE):
         brighter = padded[3 + down :, 3 + right :][:height, :width] > centre
         codes |= brighter.view(np.uint8) << bit
-    return np.bincount(_PATTERN_OF, np.bincount(codes.ravel(), opacity.ravel(), 256))
+    return _tally(_PATTERN_OF, _tally(codes, opacity, 256), len(PATTERNS))
 
 
 def _relief(detail: Floats, opacity: Floats) -> Floats:
     """Local contrast over its root mean square: it tells glints from pits from even ripples."""
     typical = np.sqrt(np.average(detail * detail, weights=opacity))
     cell = _bin(detail / max(typical, 1), -4, 4, RELIEF_BINS)
-    return np.bincount(cell.ravel(), opacity.ravel(), RELIEF_BINS)
+    return _tally(cell, opacity, RELIEF_BINS)
 
 
 def _grain(detail: Floats, opacity: Floats) -> Floats:
@@ -88,7 +88,7 @@ def _grain(detail: Floats, opacity: Floats) -> Floats:
     )
     xx, yy, xy = _blur(x * x, 2.5), _blur(y * y, 2.5), _blur(x * y, 2.5)
     coherence = np.sqrt((xx - yy) ** 2 + 4 * xy**2) / np.maximum(xx + yy, 1)
-    return np.bincount(_bin(coherence, 0, 1, GRAIN_BINS).ravel(), opacity.ravel(), GRAIN_BINS)
+    return _tally(_bin(coherence, 0, 1, GRAIN_BINS), opacity, GRAIN_BINS)
 
 
 def _details(grey: Floats, opacity: Floats) -> list[tuple[Floats, Floats]]:
@@ -127,6 +127,10 @@ def _arch(length: int) -> Floats:
 
 def _bin(values: Floats, lower: float, upper: float, bins: int) -> np.ndarray:
     return ((values - lower) * (bins / (upper - lower))).clip(0, bins - 1).astype(np.intp)
+
+
+def _tally(cells: np.ndarray, weights: Floats, bins: int) -> np.ndarray:
+    return np.bincount(cells.ravel(), weights.ravel(), bins)
 
 
 @compiled

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from qmlib.densities.density_set import DensitySet
 from qmlib.densities.images import FEATURES, features_named
+from qmlib.plots.style import PALETTE
 from qmlib.progress import progress
 from qmlib.workbook.downloads import checksums, fetch
 from qmlib.workbook.paths import DATA
@@ -21,6 +22,14 @@ DERIVED = DATA / "derived"
 MATERIALS = {"39": "Human skin", "38": "Ribbed paper", "27": "Insulation"}  # by CUReT's numbers
 PAPER_TEXTURES = {"Human skin": 57, "Ribbed paper": 77, "Insulation": 84}
 PAPER_FLOWERS = {"Lotus": 13, "Sunflower": 14}
+CLASS_COLOURS = {
+    "Lotus": PALETTE[3],
+    "Sunflower": PALETTE[4],
+    "Human skin": PALETTE[1],
+    "Ribbed paper": PALETTE[0],
+    "Insulation": PALETTE[2],
+}
+FEATURE_COLOURS = {"grey": PALETTE[9], "RGB": PALETTE[7], "robust": PALETTE[5]}
 # The Caltech 101 files that are plain photographs and duplicate no other. The choice is
 # model-labelled, and leaves out drawings and edited pictures.
 PHOTOGRAPHS = {
