@@ -1,0 +1,42 @@
+"""How well clusters survive a change in the data."""
+
+import numpy as np
+
+from qmlib.clustering.partitions import Labels, best_partition
+from qmlib.progress import progress
+from qmlib.quantiles.histograms import Floats
+
+RESAMPLES = 20
+MOST_RESAMPLED = 400
+
+
+def overlaps(labels: Labels, others: Labels, n_clusters: int) -> Floats:
+    """Each cluster's Jaccard index, |A ∩ B| / |A ∪ B|, with its best match among `others`.
+
+    A cluster that has no object here gets NaN.
+    """
+    shared = np.zeros((n_clusters, others.max() + 1))
+    np.add.at(shared, (labels, others), 1)
+    sizes = shared.sum(axis=1, keepdims=True)
+    either = np.where(sizes > 0, sizes + shared.sum(axis=0) - shared, np.nan)
+    return (shared / either).max(axis=1)
+
+
+def resampled_stability(
+    distances: Floats, labels: Labels, n_clusters: int | None, random: np.random.RandomState
+) -> Floats:
+    """Each cluster's mean `overlaps` with the clusters of subsamples (Hennig, 2007).
+
+    A subsample has four fifths of the objects, or 400 if that is fewer, and at least one from
+    each cluster. Unless `n_clusters` is given, it finds its own count.
+    """
+    count, found = len(labels), labels.max() + 1
+    size = max(min(round(0.8 * count), MOST_RESAMPLED), found)
+    scores = []
+    for _ in progress(range(RESAMPLES), "Resampling"):
+        order = random.permutation(count)
+        firsts = np.unique(labels[order], return_index=True)[1]
+        kept = np.sort(np.r_[order[firsts], np.delete(order, firsts)][:size])
+        others, _ = best_partition(distances[np.ix_(kept, kept)], n_clusters)
+        scores.append(overlaps(labels[kept], others, found))
+    return np.mean(scores, axis=0)
