@@ -67,6 +67,11 @@ def facing(values: Floats, levels: Floats, direction: int, wanted: Floats) -> Fl
     return direction * between(values[..., above - 1], values[..., above], share)
 
 
+def partners(table: QuantileTable, name: str, direction: int) -> Floats:
+    """The variable's quantiles that go with the response's: mirrored, if it is a falling one."""
+    return direction * facing(column(table, name), table.levels, direction, table.levels)
+
+
 def fit_baseline(table: QuantileTable, response: str) -> AdditiveModel:
     """The model without variables: it always answers with the typical (median) response."""
     observed = column(table, response)

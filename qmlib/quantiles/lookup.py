@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from qmlib.labels import listing
-from qmlib.quantiles.additive import AdditiveModel, column, facing, fit_additive
+from qmlib.quantiles.additive import AdditiveModel, column, fit_additive, fit_baseline, partners
 from qmlib.quantiles.blocks import Blocks, block_table, strict_blocks, tolerant_blocks
 from qmlib.quantiles.held_out import held_out_predictions, margins, working_sample
 from qmlib.quantiles.histograms import Floats
@@ -64,12 +64,9 @@ class LookupTableRegressor(BaseEstimator):
         self.table_ = block_table(self.blocks_)
 
         observed = column(sample, response)
-        typical = held_out_predictions(
-            sample.select(response), lambda seen, _: np.median(seen.values[:, 0], axis=0)
-        )
         self._errors = observed - held_out
         self.held_out_error_ = float(np.abs(self._errors).mean())
-        self.baseline_error_ = float(np.abs(observed - typical).mean())
+        self.baseline_error_ = float(np.abs(observed - _held_out_baseline(sample, response)).mean())
         sampled = set(sample.objects)
         self.held_out_ = _frame(held_out, sample).loc[[o for o in table.objects if o in sampled]]
         return self
@@ -143,10 +140,21 @@ class LookupTableRegressor(BaseEstimator):
 
 
 def _calibrated(table: QuantileTable, response: str) -> tuple[AdditiveModel, Floats]:
+    """A model and its held-out predictions; the baseline, unless variables predict better."""
     held_out = held_out_predictions(
         table, lambda seen, unseen: fit_additive(seen, response).predict(unseen)
     )
-    return fit_additive(table, response), held_out
+    model, plain = fit_additive(table, response), _held_out_baseline(table, response)
+    observed = column(table, response)
+    if model.directions and np.abs(observed - held_out).sum() < np.abs(observed - plain).sum():
+        return model, held_out
+    return fit_baseline(table, response), plain
+
+
+def _held_out_baseline(table: QuantileTable, response: str) -> Floats:
+    return held_out_predictions(
+        table.select(response), lambda seen, unseen: fit_baseline(seen, response).predict(unseen)
+    )
 
 
 def _readable_blocks(
@@ -154,12 +162,7 @@ def _readable_blocks(
 ) -> dict[str, Blocks]:
     most = min(_MOST_BLOCKS, _MOST_TABLE_ROWS // max(len(directions), 1))
     return {
-        name: tolerant_blocks(
-            sign * facing(column(table, name), table.levels, sign, table.levels),
-            column(table, response),
-            sign,
-            most,
-        )
+        name: tolerant_blocks(partners(table, name, sign), column(table, response), sign, most)
         for name, sign in directions.items()
     }
 
@@ -173,8 +176,7 @@ def _strict_bounds(
         endless = np.full((len(table), len(table.levels)), np.inf)
         return -endless, endless
     name, blocks = next(iter(found.items()))
-    sign = blocks.direction
-    return blocks.look_up(sign * facing(column(table, name), table.levels, sign, table.levels))
+    return blocks.look_up(partners(table, name, blocks.direction))
 
 
 def _strict_points(seen: QuantileTable, response: str, table: QuantileTable) -> Floats:
