@@ -28,7 +28,7 @@ def toussaint_affinity(densities: DensitySet, exponents: ArrayLike) -> float:
     """D_T = ∫ ∏ fⱼ^αⱼ, for positive exponents α that sum to 1."""
     masses, alpha = require_densities(densities).masses, np.asarray(exponents, dtype=float)
     if alpha.shape != (len(masses),) or not ((alpha > 0).all() and abs(alpha.sum() - 1) < 1e-9):
-        raise ValueError(f"Give {len(masses)} positive exponents that sum to 1, not {exponents}.")
+        raise ValueError(f"Give {len(masses)} positive exponents that sum to 1, not {alpha}.")
     return float((masses ** alpha[:, None]).prod(axis=0).sum())
 
 

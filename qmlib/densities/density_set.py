@@ -134,7 +134,10 @@ class DensitySet:
 
     @classmethod
     def concatenate(cls, sets: Sequence["DensitySet"]) -> Self:
-        """Gather the objects of several sets. Different grids are cut along all their edges."""
+        """Gather the objects of several sets. Different grids are cut along all their edges.
+
+        That is exact for histograms. Formulas keep more digits if built in one call.
+        """
         if not sets:
             raise ValueError("There are no sets to concatenate.")
         cells = common_cells([require_densities(part).cells for part in sets])

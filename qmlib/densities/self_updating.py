@@ -44,7 +44,7 @@ class SelfUpdatingClustering(ClusterMixin, BaseEstimator):
     Time and memory grow with the square of the number of densities.
     """
 
-    def __init__(self, *, window: float = 0.1, max_iter: int = 1000, tol: float = 1e-4) -> None:
+    def __init__(self, *, window: float = 0.1, max_iter: int = 10_000, tol: float = 1e-4) -> None:
         self.window = window
         self.max_iter = max_iter
         self.tol = tol
@@ -85,7 +85,8 @@ class SelfUpdatingClustering(ClusterMixin, BaseEstimator):
         for _ in progress(range(self.max_iter), "Self-updating"):
             group = np.unique((widths <= COINCIDE * scale).argmax(axis=1), return_inverse=True)[1]
             averaging = _averaging(group[owner], owner)
-            moved = _weights(widths, reach, window, np.bincount(owner)) @ masses
+            moved = _kernel(widths, reach, window) @ (masses * np.bincount(owner)[:, None])
+            moved /= moved.sum(axis=1, keepdims=True)
             movement = float(np.abs(moved - masses).sum(axis=1).max() / 2)
             masses, owner = averaging @ moved, group[owner]
             converged = movement < min(self.tol, COINCIDE * scale)
@@ -95,15 +96,11 @@ class SelfUpdatingClustering(ClusterMixin, BaseEstimator):
             widths = widths_within(masses)
 
 
-def _weights(widths: Floats, reach: float, window: float, copies: NDArray[np.intp]) -> Floats:
-    """Turn the widths, in place, into rows of kernel weights that sum to 1."""
+def _kernel(widths: Floats, reach: float, window: float) -> Floats:
+    """Turn the widths into weights, in place."""
     within = widths <= reach
     widths *= -1 / window
-    weights = np.exp(widths, out=widths)
-    weights *= within
-    weights *= copies
-    weights /= weights.sum(axis=1, keepdims=True)
-    return weights
+    return np.multiply(np.exp(widths, out=widths), within, out=widths)
 
 
 def _averaging(group: NDArray[np.intp], owner: NDArray[np.intp]) -> csr_array:

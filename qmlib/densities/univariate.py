@@ -175,7 +175,8 @@ def _breakpoints(formulas: Sequence[_Formula], scan: Floats) -> tuple[Floats, ND
         kept = np.sort(np.unique([origin[row], *pairs], axis=1, return_index=True)[1])
         row, column = row[kept], column[kept]
         origin, lower, upper = origin[row], points[row, column], points[row, column + 1]
-    ends = np.r_[scan[0], (lower + upper) / 2, scan[-1]]
+    # A bracket that never left a point of the scan has found the end of a support.
+    ends = np.unique(np.r_[scan[0], np.where(lower == scan[origin], lower, upper), scan[-1]])
     highest = _highest(formulas, (ends[:-1] + ends[1:]) / 2)
     changes = np.flatnonzero(np.diff(highest)) + 1
     return ends[changes], highest[np.r_[0, changes]]

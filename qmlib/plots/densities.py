@@ -9,6 +9,7 @@ from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
 from qmlib.densities.density_set import DensitySet
+from qmlib.plots.curve_names import name_curves
 from qmlib.plots.style import INK, PALETTE, plain
 from qmlib.quantiles.histograms import Floats
 
@@ -27,7 +28,7 @@ def density_curves(
     names: bool = False,
     **line: Any,
 ) -> None:
-    """Draw densities of one variable, with a colour for all or for each, and names at the peaks.
+    """Draw densities of one variable, with a colour for all or for each, and perhaps names.
 
     A point mass has no height, so it is drawn as a spike as tall as the tallest curve.
     """
@@ -46,10 +47,7 @@ def density_curves(
     ax.set(ylim=(0, ax.dataLim.y1 * (1.15 if names else 1.05)), ylabel="Density")
     ax.locator_params(nbins=5)
     if names:
-        for name, curve, colour in zip(densities.objects, curves, colours, strict=True):
-            peak = curve[:, 1].argmax()
-            style: Any = {"color": colour, "ha": "center", "textcoords": "offset points"}
-            ax.annotate(plain(name), curve[peak], (0, 3), **style)
+        name_curves(ax, curves, densities.objects, colours)
 
 
 def _curve(edges: Floats, heights: Floats) -> Floats:
@@ -59,6 +57,7 @@ def _curve(edges: Floats, heights: Floats) -> Floats:
     flat = np.abs(steps) <= 1e-9 * heights.max()
     beside_flat = np.append(flat[1:], False) & np.append(False, flat[:-1])
     jumps = (np.abs(steps) > MOST_SMOOTH_STEP * heights.max()) | (beside_flat & ~flat)
+    jumps |= np.diff(padded > 0)
     jumps[[0, -1]] = False  # the grid's end is not a fall to zero
     x = np.column_stack([edges, edges, (edges + np.append(edges[1:], edges[-1])) / 2])
     y = np.column_stack([padded[:-1], padded[1:], padded[1:]])
