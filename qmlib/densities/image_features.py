@@ -1,4 +1,4 @@
-"""What is counted in an image: the paper's grey and RGB values, and four robust features.
+"""What is counted in an image: the paper's grey and RGB values, and five robust features.
 
 Counts are whole numbers, reached by exact arithmetic, so every machine gets the same ones.
 A pixel counts in proportion to its opacity.
@@ -11,13 +11,19 @@ from qmlib.densities.image_files import Pixels
 from qmlib.densities.kernels import compiled
 from qmlib.quantiles.histograms import Floats
 
-RGB_BINS, COLOUR_BINS, RELIEF_BINS, GRAIN_BINS = 32, 32, 32, 24
-SCALES, RELIEF_SCALES = 3, 4  # each twice as coarse as the one before
+RGB_BINS, COLOUR_BINS, CONTRAST_BINS, RELIEF_BINS, GRAIN_BINS = 32, 32, 48, 32, 24
+# Each scale is twice as coarse as the one before. The coarsest has too few pixels for shapes.
+SCALES, SHAPE_SCALES = 4, 3
+_UNIT = 1024  # a contrast of 100%, in whole numbers
 
 # Eight points on a circle of radius 3, and the 36 patterns that they form up to rotation.
 _CIRCLE = ((0, 3), (2, 2), (3, 0), (2, -2), (0, -3), (-2, -2), (-3, 0), (-2, 2))
 _TURNS = [(np.arange(256) * 257 >> turn) & 255 for turn in range(8)]
 PATTERNS, _PATTERN_OF = np.unique(np.min(_TURNS, axis=0), return_inverse=True)
+# A colour is placed to an eighth of a cell and shared between the nearest cells. Rounding it to
+# one cell would sort plain surfaces into clumps that are not there.
+_PLACES = (np.arange(8 * COLOUR_BINS) / 8 - 7 / 16).clip(0, COLOUR_BINS - 1)
+_SHARES = 16 * (1 - np.abs(np.c_[:COLOUR_BINS] - _PLACES)).clip(0)
 
 
 def grey_counts(pixels: Pixels) -> dict[str, Floats]:
@@ -31,36 +37,41 @@ def rgb_counts(pixels: Pixels) -> dict[str, Floats]:
 
 
 def robust_counts(pixels: Pixels) -> dict[str, Floats]:
-    """Colour, pattern, relief and grain: none changes with exposure or as the picture is turned.
+    """Colour, contrast, relief, pattern and grain, which outlast changes of exposure and turns.
 
-    The last three are read from the detail at several scales, and have a row for each.
+    The last four are read from the detail at several scales, and have a row for each.
     """
-    red, green, blue, opacity = (pixels[..., channel].astype(float) for channel in range(4))
-    details = _details(red + green + blue, opacity)
+    *channels, opacity = (pixels[..., channel].astype(float) for channel in range(4))
+    details = _details(channels[0] + channels[1] + channels[2], opacity)
     return {
-        "colour": _colour(red, green, blue, opacity),
-        "pattern": np.array([_pattern(*detail) for detail in details[:SCALES]]),
+        "colour": _colour(channels, opacity),
+        "contrast": np.array([_contrast(*detail) for detail in details]),
         "relief": np.array([_relief(*detail) for detail in details]),
-        "grain": np.array([_grain(*detail) for detail in details[:SCALES]]),
+        "pattern": np.array([_pattern(*detail) for detail in details[:SHAPE_SCALES]]),
+        "grain": np.array([_grain(*detail) for detail in details[:SHAPE_SCALES]]),
     }
 
 
-def _colour(red: Floats, green: Floats, blue: Floats, opacity: Floats) -> Floats:
+def _colour(channels: list[Floats], opacity: Floats) -> Floats:
     """Hue and saturation as a place on the colour wheel, with brightness divided out.
 
     A pixel weighs as much as its chroma, since the hue of a dark or dull one is mostly noise,
     plus 4% of its brightness, so that grey is a colour too. Weights fall towards the borders,
-    where a photograph has its background.
+    where a photograph has its background. It is read at half size: the colour of a single pixel
+    is often the camera's doing, as in the false rainbows of a glint.
     """
+    halves, opacity = [_halved(channel * opacity) for channel in channels], _halved(opacity)
+    red, green, blue = (half / np.maximum(opacity, 1) for half in halves)
     value = np.maximum(np.maximum(red, green), blue)
     chroma = value - np.minimum(np.minimum(red, green), blue)
     x, y = 2 * red - green - blue, np.sqrt(3) * (green - blue)
     root = np.sqrt(chroma / np.maximum(value, 1))
     # The radius is saturation^¾, which leaves more room for the muted colours of most materials.
-    scale = root * np.sqrt(root) / np.maximum(np.sqrt(x * x + y * y), 1)
-    cell = _bin(x * scale, -1, 1, COLOUR_BINS) * COLOUR_BINS + _bin(y * scale, -1, 1, COLOUR_BINS)
+    scale = root * np.sqrt(root) / np.maximum(np.sqrt(x * x + y * y), 1e-9)
+    fine = _SHARES.shape[1]
+    cell = _bin(x * scale, -1, 1, fine) * fine + _bin(y * scale, -1, 1, fine)
     weight = np.outer(*map(_arch, value.shape)) * (25 * chroma + value + 1) * opacity
-    return _tally(cell, weight, COLOUR_BINS**2).reshape(COLOUR_BINS, -1)
+    return _SHARES @ _tally(cell, np.ceil(weight / 255), fine**2).reshape(fine, fine) @ _SHARES.T
 
 
 def _pattern(detail: Floats, opacity: Floats) -> Floats:
@@ -72,6 +83,12 @@ def _pattern(detail: Floats, opacity: Floats) -> Floats:
         brighter = padded[3 + down :, 3 + right :][:height, :width] > centre
         codes |= brighter.view(np.uint8) << bit
     return _tally(_PATTERN_OF, _tally(codes, opacity, 256), len(PATTERNS))
+
+
+def _contrast(detail: Floats, opacity: Floats) -> Floats:
+    """Local contrast, which tells rough from smooth. Its fourth root gives faint detail room."""
+    root = np.sign(detail) * np.sqrt(np.sqrt(np.abs(detail) / _UNIT))
+    return _tally(_bin(root, -1, 1, CONTRAST_BINS), opacity, CONTRAST_BINS)
 
 
 def _relief(detail: Floats, opacity: Floats) -> Floats:
@@ -97,11 +114,11 @@ def _details(grey: Floats, opacity: Floats) -> list[tuple[Floats, Floats]]:
     Brightness is reflectance times light, so the ratio cancels any light that varies slowly.
     """
     light, details = 16 * grey * opacity, []
-    for _ in range(RELIEF_SCALES):
+    for _ in range(SCALES):
         own = light / np.maximum(opacity, 1)
         around = _blur(light, 2) / np.maximum(_blur(256 * opacity, 2) / 256, 1 / 256)
         contrast = (own - around) / (around + 16 * 3 * 4)  # four levels more, for noise in the dark
-        details.append((np.rint(1024 * contrast) * (opacity > 0), opacity))
+        details.append((np.rint(_UNIT * contrast) * (opacity > 0), opacity))
         light, opacity = (_halved(plane) for plane in (light, opacity))
     return details
 

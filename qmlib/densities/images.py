@@ -73,10 +73,11 @@ FEATURES = {
     "robust": Features(
         counted.robust_counts,
         {
-            "colour": Part(_grid(*[(-1, 1, counted.COLOUR_BINS)] * 2), (1 / 8, 1 / 8)),
-            "pattern": _by_scale(counted.SCALES, (0, 36, len(counted.PATTERNS)), 0),
-            "relief": _by_scale(counted.RELIEF_SCALES, (-4, 4, counted.RELIEF_BINS), 1 / 4),
-            "grain": _by_scale(counted.SCALES, (0, 1, counted.GRAIN_BINS), 1 / 24),
+            "colour": Part(_grid(*[(-1, 1, counted.COLOUR_BINS)] * 2), (3 / 16, 3 / 16)),
+            "contrast": _by_scale(counted.SCALES, (-1, 1, counted.CONTRAST_BINS), 1 / 24),
+            "relief": _by_scale(counted.SCALES, (-4, 4, counted.RELIEF_BINS), 1 / 4),
+            "pattern": _by_scale(counted.SHAPE_SCALES, (0, 36, len(counted.PATTERNS)), 0),
+            "grain": _by_scale(counted.SHAPE_SCALES, (0, 1, counted.GRAIN_BINS), 1 / 24),
         },
         longest_side=512,
         ignores_exposure=True,
@@ -97,10 +98,14 @@ def image_densities(
 ) -> DensitySet:
     """Describe each image in a folder, or in a list of files, by a density.
 
-    "robust" survives a change of lighting. It gives equal weights to four parts: colour, pattern,
-    relief and grain (see `qmlib.densities.image_features`), read at 512 pixels a side or fewer.
+    "robust" survives a change of lighting. It weighs five parts equally: colour, contrast, relief,
+    pattern and grain (see `qmlib.densities.image_features`), read at 512 pixels a side or fewer.
     "grey" and "rgb" are the paper's: all the pixels' values on [0, 1], with a Gaussian kernel and
     Scott's bandwidth. An image's density never depends on the other images.
+
+    "robust" cannot tell apart images that differ only in brightness or in the way they
+    are turned. Grey counts as a colour, so black-and-white pictures stand apart from coloured ones;
+    to compare them by texture alone, `DensitySet.combine` the other four parts.
 
     Objects are named by their paths below the folder that holds them all. Each of `n_jobs`
     threads holds one image at a time; `joblib.parallel_config` can put a cluster in their place.

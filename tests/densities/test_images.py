@@ -112,24 +112,36 @@ def test_colour_and_texture_fall_in_their_own_parts(densities):
     recoloured, repatterned = np.transpose(
         [pairwise_width(found.part(p))[0, 1:] for p in found.parts]
     )
-    assert found.parts == ("colour", "pattern", "relief", "grain")
+    assert found.parts == ("colour", "contrast", "relief", "pattern", "grain")
     assert recoloured[0] > 0.9 and (recoloured[1:] < 0.03).all()
     assert repatterned[0] < 0.03 and (repatterned[1:] > 0.1).all()
 
 
-def test_red_lies_to_the_right_of_the_wheel_and_green_above_blue():
-    def place(colour):
-        counts = robust_counts(opaque(np.full((3, 3, 3), colour, np.uint8)))["colour"]
-        return np.argwhere(counts).tolist()
+def test_only_contrast_tells_a_rough_surface_from_a_smooth_one(densities):
+    found = densities([surface(blobs(0)), surface(blobs(0) / 3)])
+    assert [part for part in found.parts if cluster_width(found.part(part)) > 0.1] == ["contrast"]
 
-    assert [place(colour) for colour in 200 * np.eye(3)] == [[[31, 16]], [[8, 29]], [[8, 2]]]
+
+@pytest.mark.parametrize(
+    ("colour", "radius", "degrees"),
+    [
+        ((200, 150, 150), 0.25**0.75, 0),
+        ((20, 40, 20), 0.5**0.75, 120),
+        ((9, 9, 90), 0.9**0.75, 240),
+    ],
+)
+def test_a_colour_lies_at_its_hue_and_saturation_to_a_fraction_of_a_cell(colour, radius, degrees):
+    counts = robust_counts(opaque(np.full((3, 3, 3), colour, np.uint8)))["colour"]
+    centres = (np.arange(32) - 15.5) / 16
+    place = np.sum(counts * (centres[:, None] + 1j * centres)) / counts.sum()
+    assert place == pytest.approx(radius * np.exp(1j * np.radians(degrees)), abs=0.006)
 
 
 def test_the_middle_of_a_picture_counts_for_more_than_its_border():
-    image = np.full((40, 40, 3), (200, 0, 0), np.uint8)
-    image[:, 10:30] = (0, 200, 0)
+    image = np.full((9, 800, 3), (200, 0, 0), np.uint8)
+    image[:, 200:600] = (0, 200, 0)
     counts = robust_counts(opaque(image))["colour"]
-    assert counts[8, 29] / counts.sum() == pytest.approx(11 / 16, abs=0.01)
+    assert counts[:16].sum() / counts.sum() == pytest.approx(11 / 16, abs=0.01)
 
 
 def test_stripes_have_full_grain_and_glints_a_relief_skewed_to_the_bright_side():
