@@ -9,8 +9,8 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from qmlib.plots.style import FAINT, GREY, INK, PALETTE, Colours, label_ends, plain
-from qmlib.quantiles.additive import column, partners
 from qmlib.quantiles.blocks import Blocks
+from qmlib.quantiles.pairing import column, partners
 from qmlib.quantiles.table import QuantileTable
 
 _MOST_POINTS = 3000

@@ -12,7 +12,8 @@ import numpy as np
 from scipy.special import softmax
 
 from qmlib.quantiles.curves import Ramps, broken_line, fit_curves, ramps, spread
-from qmlib.quantiles.histograms import Floats, between
+from qmlib.quantiles.histograms import Floats
+from qmlib.quantiles.pairing import column, facing
 from qmlib.quantiles.table import QuantileTable
 
 MOST_LEVELS = 7  # used in fitting; neighbouring quantiles tell nearly the same story
@@ -54,29 +55,19 @@ class AdditiveModel:
         return total
 
 
-def column(table: QuantileTable, name: str) -> Floats:
-    """One variable's quantiles (objects × levels), without a copy."""
-    return table.values[:, table.variables.index(name)]
-
-
-def facing(values: Floats, levels: Floats, direction: int, wanted: Floats) -> Floats:
-    """The quantiles of `direction` × the variable at `wanted`, or at the nearest known level."""
-    wanted = np.clip(wanted if direction > 0 else 1 - wanted, levels[0], levels[-1])
-    above = np.searchsorted(levels, wanted).clip(1)
-    share = (wanted - levels[above - 1]) / (levels[above] - levels[above - 1])
-    return direction * between(values[..., above - 1], values[..., above], share)
-
-
-def partners(table: QuantileTable, name: str, direction: int) -> Floats:
-    """The variable's quantiles that go with the response's: mirrored, if it is a falling one."""
-    return direction * facing(column(table, name), table.levels, direction, table.levels)
-
-
 def fit_baseline(table: QuantileTable, response: str) -> AdditiveModel:
     """The model without variables: it always answers with the typical (median) response."""
     observed = column(table, response)
     floor = 0.0 if observed.min() >= 0 else -np.inf
     return AdditiveModel(table.levels, np.median(observed, axis=0), floor, {}, {})
+
+
+def baseline_points(seen: QuantileTable, response: str, unseen: QuantileTable) -> Floats:
+    return fit_baseline(seen, response).predict(unseen)
+
+
+def additive_points(seen: QuantileTable, response: str, unseen: QuantileTable) -> Floats:
+    return fit_additive(seen, response).predict(unseen)
 
 
 def fit_additive(table: QuantileTable, response: str) -> AdditiveModel:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import isotonic_regression
 
 from qmlib.quantiles.histograms import Floats
+from qmlib.quantiles.pairing import column, partners
 from qmlib.quantiles.table import QuantileTable
 
 TOLERATED = 0.1  # the share of a tolerant block's rows that may lie outside its response interval
@@ -86,14 +87,32 @@ def strict_blocks(table: QuantileTable, response: str) -> dict[str, Blocks]:
     responses = responses[order]
     rises = _clear_steps(responses)
     found = {}
-    for name, column in columns.items():
-        values = column.ravel()[order]
+    for name, quantiles in columns.items():
+        values = quantiles.ravel()[order]
         # No variable has cuts of both kinds: its first value is either below its last or above.
         cuts = rises & (_clear_steps(values) | _clear_steps(-values))
         if cuts.any():
             starts = np.flatnonzero(np.append(True, cuts))
             found[name] = Blocks(_ranges(values, starts), _ranges(responses, starts))
     return dict(sorted(found.items(), key=lambda item: -len(item[1])))
+
+
+def strict_bounds(
+    seen: QuantileTable, response: str, table: QuantileTable
+) -> tuple[Floats, Floats]:
+    """Look each quantile up in the longest column; without any, nothing bounds the response."""
+    found = strict_blocks(seen, response)
+    if not found:
+        endless = np.full((len(table), len(table.levels)), np.inf)
+        return -endless, endless
+    name, blocks = next(iter(found.items()))
+    return blocks.look_up(partners(table, name, blocks.direction))
+
+
+def strict_points(seen: QuantileTable, response: str, table: QuantileTable) -> Floats:
+    """The midpoints of `strict_bounds`, within the range of the responses seen."""
+    observed = column(seen, response)
+    return np.clip(strict_bounds(seen, response, table), observed.min(), observed.max()).mean(0)
 
 
 def tolerant_blocks(values: Floats, responses: Floats, direction: int, most: int) -> Blocks:

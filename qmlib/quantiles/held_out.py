@@ -1,19 +1,24 @@
 """Errors on objects that a model has not seen, and the intervals that follow from them."""
 
 from collections.abc import Callable
+from math import isqrt
 
 import numpy as np
-from scipy import stats
+from scipy.special import ndtri, stdtrit
 
 from qmlib.progress import progress
-from qmlib.quantiles.additive import MOST_LEVELS, column
+from qmlib.quantiles.additive import MOST_LEVELS
 from qmlib.quantiles.curves import spread
 from qmlib.quantiles.histograms import Floats
+from qmlib.quantiles.pairing import column
 from qmlib.quantiles.table import QuantileTable
 
-_MOST_ROWS = 20_000  # more quantile vectors would cut the error by under 1%
+# Learns a response from the first table, and predicts it for the second.
+Method = Callable[[QuantileTable, str, QuantileTable], Floats]
+
+_MOST_ROWS = 20_000  # quantile vectors; plenty for a few dozen slopes
 _MOST_CELLS = 10_000_000
-_POOLING = 5  # each level's error size borrows this many objects' worth from the other levels
+_POOLING = 5  # observations
 
 
 def working_sample(table: QuantileTable, response: str) -> QuantileTable:
@@ -30,9 +35,7 @@ def working_sample(table: QuantileTable, response: str) -> QuantileTable:
     return table[order[(2 * np.arange(size) + 1) * count // (2 * size)]]
 
 
-def held_out_predictions(
-    table: QuantileTable, learn_and_predict: Callable[[QuantileTable, QuantileTable], Floats]
-) -> Floats:
+def held_out_predictions(table: QuantileTable, response: str, method: Method) -> Floats:
     """Predict each object (objects × levels) from a model that was fitted without it.
 
     An object's quantiles are left out together: they are too alike to vouch for one another. Up
@@ -43,21 +46,31 @@ def held_out_predictions(
     predictions = np.empty((count, len(table.levels)))
     for fold in progress(range(folds), "Leaving objects out"):
         out = np.arange(count) % folds == fold
-        predictions[out] = learn_and_predict(table[~out], table[out])
+        predictions[out] = method(table[~out], response, table[out])
     return predictions
 
 
-def margins(errors: Floats, coverage: float) -> Floats:
-    """How far a new object's quantile may lie from its prediction, at each level.
+def margins(errors: Floats, held_out: Floats, predictions: Floats, coverage: float) -> Floats:
+    """How far new objects' quantiles may lie from their `predictions`.
 
-    `errors` (objects × levels) are held-out errors. Each level has its own size of error, and all
-    share one multiplier: the `coverage` quantile of error ÷ size, widened by Student's t ÷ z
+    `held_out` predictions had `errors`; all three arrays have a column per level. The usual size
+    of an error is a factor for how large the prediction is, times a factor for the level. The
+    margin is that size times the `coverage` quantile of error ÷ size, widened by Student's t ÷ z
     because a few objects are a poor guide to the next.
     """
     count = len(errors)
-    sizes = (count * np.array([*map(spread, errors.T)]) + _POOLING * spread(errors)) / (
-        count + _POOLING
-    )
+    groups = np.array_split(held_out.argsort(axis=None, kind="stable"), min(isqrt(2 * count), 8))
+    places = [np.median(held_out.flat[group]) for group in groups]
+    by_place = _sizes([errors.flat[group] for group in groups], 2 * count / len(groups))
+    relative = errors / np.interp(held_out, places, by_place)
+    by_level = _sizes(list(relative.T), count)
+    multiplier = np.quantile(np.abs(relative) / by_level, coverage, method="higher")
     upper = (1 + coverage) / 2
-    doubt = stats.t.ppf(upper, count - 1) / stats.norm.ppf(upper)
-    return sizes * doubt * np.quantile(np.abs(errors) / sizes, coverage, method="higher")
+    doubt = stdtrit(count - 1, upper) / ndtri(upper)
+    return np.interp(predictions, places, by_place) * by_level * multiplier * doubt
+
+
+def _sizes(groups: list[Floats], observations: float) -> Floats:
+    """Each group's spread, drawn towards the common one when it rests on few observations."""
+    own, common = np.array([*map(spread, groups)]), spread(np.concatenate(groups))
+    return (observations * own + _POOLING * common) / (observations + _POOLING)

@@ -8,10 +8,24 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from qmlib.labels import listing
-from qmlib.quantiles.additive import AdditiveModel, column, fit_additive, fit_baseline, partners
-from qmlib.quantiles.blocks import Blocks, block_table, strict_blocks, tolerant_blocks
+from qmlib.quantiles.additive import (
+    AdditiveModel,
+    additive_points,
+    baseline_points,
+    fit_additive,
+    fit_baseline,
+)
+from qmlib.quantiles.blocks import (
+    Blocks,
+    block_table,
+    strict_blocks,
+    strict_bounds,
+    strict_points,
+    tolerant_blocks,
+)
 from qmlib.quantiles.held_out import held_out_predictions, margins, working_sample
 from qmlib.quantiles.histograms import Floats
+from qmlib.quantiles.pairing import column, facing, partners
 from qmlib.quantiles.table import QuantileTable, level_name, require_table
 
 _MOST_BLOCKS, _MOST_TABLE_ROWS = 8, 40
@@ -53,20 +67,18 @@ class LookupTableRegressor(BaseEstimator):
         if self._strict:
             self.blocks_ = strict_blocks(table, response)
             self.directions_ = {name: blocks.direction for name, blocks in self.blocks_.items()}
-            held_out = held_out_predictions(
-                table, lambda seen, unseen: _strict_points(seen, response, unseen)
-            )
+            held_out = held_out_predictions(table, response, strict_points)
         else:
-            self._model, held_out = _calibrated(sample, response)
-            self.directions_ = dict(self._model.directions)
+            self._fitted = model, held_out = _calibrated(sample, response)
+            self.directions_ = dict(model.directions)
             self.blocks_ = _readable_blocks(sample, response, self.directions_)
         self.variables_ = list(self.blocks_)
         self.table_ = block_table(self.blocks_)
 
         observed = column(sample, response)
-        self._errors = observed - held_out
-        self.held_out_error_ = float(np.abs(self._errors).mean())
-        self.baseline_error_ = float(np.abs(observed - _held_out_baseline(sample, response)).mean())
+        plain = held_out_predictions(sample.select(response), response, baseline_points)
+        self.held_out_error_ = float(np.abs(observed - held_out).mean())
+        self.baseline_error_ = float(np.abs(observed - plain).mean())
         sampled = set(sample.objects)
         self.held_out_ = _frame(held_out, sample).loc[[o for o in table.objects if o in sampled]]
         return self
@@ -81,8 +93,8 @@ class LookupTableRegressor(BaseEstimator):
         """
         known = self._known(table)
         if self._strict:
-            return _frame(_strict_points(known, self._response, table), table)
-        model = self._model if self._serves(table) else fit_additive(known, self._response)
+            return _frame(strict_points(known, self._response, table), table)
+        model, _ = self._model_for(known)
         return _frame(model.predict(table), table)
 
     def predict_interval(
@@ -98,15 +110,15 @@ class LookupTableRegressor(BaseEstimator):
         if not 0 < coverage < 1:
             raise ValueError(f"The coverage must lie between 0 and 1, not {coverage}.")
         if self._strict:
-            lower, upper = _strict_bounds(known, self._response, table)
+            lower, upper = strict_bounds(known, self._response, table)
             return _frame(lower, table), _frame(upper, table)
-        if self._serves(table):
-            model, errors = self._model, self._errors
-        else:
-            model, held_out = _calibrated(known, self._response)
-            errors = column(known, self._response) - held_out
-        margin = np.interp(table.levels, known.levels, margins(errors, coverage))
-        middle, margin = model.predict(table), margin + model.guesswork(table)
+        model, held_out = self._model_for(known)
+        observed, held_out = (
+            facing(part, known.levels, 1, table.levels)
+            for part in (column(known, self._response), held_out)
+        )
+        middle = model.predict(table)
+        margin = margins(observed - held_out, held_out, middle, coverage) + model.guesswork(table)
         lower, upper = np.sort([middle - margin, middle + margin]).clip(model.floor)
         return _frame(lower, table), _frame(upper, table)
 
@@ -123,14 +135,14 @@ class LookupTableRegressor(BaseEstimator):
             raise ValueError("Regression needs at least two objects, so that one can be left out.")
         return self.response
 
-    def _serves(self, table: QuantileTable) -> bool:
-        return set(self.variables_) <= set(table.variables)
+    def _model_for(self, known: QuantileTable) -> tuple[AdditiveModel, Floats]:
+        return self._fitted if known is self._sample else _calibrated(known, self._response)
 
     def _known(self, table: QuantileTable) -> QuantileTable:
-        """The training objects, on the response and the variables that `table` has too."""
+        """The training objects; if `table` lacks a selected variable, only on those it has."""
         check_is_fitted(self)
         offered = {*require_table(table).variables, self._response}
-        if self._serves(table) and not self._strict:
+        if offered.issuperset(self.variables_) and not self._strict:
             return self._sample
         shared = [name for name in self._sample.variables if name in offered]
         if len(shared) < 2:
@@ -141,20 +153,12 @@ class LookupTableRegressor(BaseEstimator):
 
 def _calibrated(table: QuantileTable, response: str) -> tuple[AdditiveModel, Floats]:
     """A model and its held-out predictions; the baseline, unless variables predict better."""
-    held_out = held_out_predictions(
-        table, lambda seen, unseen: fit_additive(seen, response).predict(unseen)
-    )
-    model, plain = fit_additive(table, response), _held_out_baseline(table, response)
-    observed = column(table, response)
+    held_out = held_out_predictions(table, response, additive_points)
+    plain = held_out_predictions(table.select(response), response, baseline_points)
+    model, observed = fit_additive(table, response), column(table, response)
     if model.directions and np.abs(observed - held_out).sum() < np.abs(observed - plain).sum():
         return model, held_out
     return fit_baseline(table, response), plain
-
-
-def _held_out_baseline(table: QuantileTable, response: str) -> Floats:
-    return held_out_predictions(
-        table.select(response), lambda seen, unseen: fit_baseline(seen, response).predict(unseen)
-    )
 
 
 def _readable_blocks(
@@ -165,23 +169,6 @@ def _readable_blocks(
         name: tolerant_blocks(partners(table, name, sign), column(table, response), sign, most)
         for name, sign in directions.items()
     }
-
-
-def _strict_bounds(
-    seen: QuantileTable, response: str, table: QuantileTable
-) -> tuple[Floats, Floats]:
-    """Look each quantile up in the longest column; without any, nothing bounds the response."""
-    found = strict_blocks(seen, response)
-    if not found:
-        endless = np.full((len(table), len(table.levels)), np.inf)
-        return -endless, endless
-    name, blocks = next(iter(found.items()))
-    return blocks.look_up(partners(table, name, blocks.direction))
-
-
-def _strict_points(seen: QuantileTable, response: str, table: QuantileTable) -> Floats:
-    observed = column(seen, response)
-    return np.clip(_strict_bounds(seen, response, table), observed.min(), observed.max()).mean(0)
 
 
 def _frame(values: Floats, table: QuantileTable) -> pd.DataFrame:
