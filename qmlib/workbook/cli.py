@@ -45,6 +45,47 @@ def reproduce(
         run(notebooks or (), out, dict(map(_assignment, parameter or ())), strict, typer.echo)
 
 
+def _option(metavar: str, text: str, **settings: Any) -> Any:
+    return typer.Option(metavar=metavar, help=text, **settings)
+
+
+@app.command()
+def analyze(
+    path: Annotated[
+        Path,
+        typer.Argument(
+            metavar="PATH", help="A table (CSV, TSV, Excel or Parquet), or a folder of images."
+        ),
+    ],
+    out: Annotated[Path | None, _option("DIR", "Where to write. Default: NAME_report.")] = None,
+    by: Annotated[
+        list[str] | None, _option("COLUMN", "Group raw rows into objects. Repeat to combine.")
+    ] = None,
+    clusters: Annotated[
+        int | None, _option("K", "The number of clusters. Default: found from the data.", min=1)
+    ] = None,
+    response: Annotated[str | None, _option("VARIABLE", "Predict it from the others.")] = None,
+    weights: Annotated[str | None, _option("COLUMN", "The weight of each raw row.")] = None,
+    sheet: Annotated[str | None, _option("NAME", "The sheet of an Excel file.")] = None,
+    decimal: Annotated[str | None, _option("MARK", "'.' or ',', if 1,234 reads both ways.")] = None,
+    encoding: Annotated[str | None, _option("NAME", "Such as cp1252. Default: utf-8.")] = None,
+) -> None:
+    """Write a report on your own table or images."""
+    from qmlib.workbook.analyze import analyze as run
+
+    options = {
+        "by": by or None,
+        "n_clusters": clusters,
+        "response": response,
+        "weights": weights,
+        "sheet": sheet,
+        "decimal": decimal,
+        "encoding": encoding,
+    }
+    with _plain_errors():
+        run(path, out, options, typer.echo)
+
+
 @app.command()
 def rebuild_histograms(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the histograms.")] = Path(
