@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
-from qmlib.plots.style import FAINT, GREY, INK, PALETTE, Colours, label_ends, plain
+from qmlib.plots.style import FAINT, GREY, INK, PALETTE, Colours, plain
 from qmlib.quantiles.blocks import Blocks
 from qmlib.quantiles.pairing import column, partners
 from qmlib.quantiles.table import QuantileTable
@@ -22,7 +22,15 @@ def lookup_graph(ax: Axes, blocks: Blocks, colour: str = PALETTE[0], gaps: bool 
         x, y = [left, right, right, left, left], [bottom, bottom, top, top, bottom]
         ax.fill(x, y, color=colour, alpha=0.15, linewidth=0)
         marker = "s" if (left, bottom) == (right, top) else ""
-        ax.plot(x, y, color=colour, linewidth=1.2, marker=marker, markersize=4, zorder=2.5)
+        ax.plot(
+            x,
+            y,
+            color=colour,
+            linewidth=2.5 if bottom == top else 1.2,
+            marker=marker,
+            markersize=4,
+            zorder=2.5,
+        )
     if gaps:
         edges = blocks.values[:, :: blocks.direction].ravel()[1:-1].reshape(-1, 2)
         for span, bounds in zip(edges, blocks.responses.ravel()[1:-1].reshape(-1, 2), strict=True):
@@ -54,20 +62,25 @@ def predicted_against_observed(ax: Axes, observed: ArrayLike, predicted: ArrayLi
     ax.set(xlabel="Observed", ylabel="Predicted")
 
 
-def prediction_band(ax: Axes, x: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> None:
-    """Draw a bar from `lower` to `upper` at each x."""
-    x, lower, upper = (np.ravel(part) for part in (x, lower, upper))
-    ax.vlines(x, lower, upper, color=PALETTE[0], alpha=0.4, linewidth=2.5)
+def prediction_bars(ax: Axes, x: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> None:
+    """Draw a bar from `lower` to `upper` at each x, unless it is endless."""
+    bars = np.array([np.ravel(part) for part in (x, lower, upper)])
+    ax.vlines(*bars[:, np.isfinite(bars).all(axis=0)], color=PALETTE[0], alpha=0.5, linewidth=2.5)
 
 
-def error_curves(ax: Axes, errors: pd.DataFrame, colours: Colours) -> None:
-    """Draw a named curve for each column, against the evenly spaced labels of the rows."""
-    for name, curve in errors.items():
-        ax.plot(curve.to_numpy(), "o-", color=colours[str(name)], markersize=3)
-    ax.set_xticks(range(len(errors)), errors.index)
-    ax.set(xlabel=errors.index.name, ylim=(0, None))
-    ax.yaxis.set_major_locator(MaxNLocator(5))
-    label_ends(ax, len(errors) - 1, errors.iloc[-1], list(errors.columns), colours)
+def error_dots(ax: Axes, errors: pd.DataFrame, colours: Colours) -> None:
+    """A line of dots for each case (row), with the methods (columns) named along the top."""
+    offsets = np.linspace(-0.18, 0.18, errors.shape[1])
+    for k, (name, method) in enumerate(errors.items()):
+        ink, shape = colours[str(name)], "^sDo"[k % 4]
+        ax.plot(method, np.arange(len(errors)) + offsets[k], shape, color=ink, label=name)
+    ax.set_yticks(range(len(errors)), errors.index)
+    ax.set(xscale="log", xlabel="Mean absolute error (log scale)", ylim=(len(errors) - 0.5, -0.5))
+    ax.xaxis.set(major_locator=LogLocator(2), major_formatter="{x:g}", minor_locator=NullLocator())
+    ax.grid(axis="y")
+    ax.legend(
+        loc="lower left", bbox_to_anchor=(0, 1), ncols=4, labelcolor="linecolor", handletextpad=0
+    )
 
 
 def _dots(ax: Axes, x: ArrayLike, y: ArrayLike, inks: np.ndarray) -> None:
@@ -80,7 +93,7 @@ def _dots(ax: Axes, x: ArrayLike, y: ArrayLike, inks: np.ndarray) -> None:
         *points,
         5 if many else 14,
         inks[shown],
-        alpha=0.45 if many else 1,
+        alpha=0.6 if many else 1,
         lw=0,
         zorder=2.2 if many else 3,
     )
@@ -89,4 +102,4 @@ def _dots(ax: Axes, x: ArrayLike, y: ArrayLike, inks: np.ndarray) -> None:
 
 def _few_ticks(ax: Axes) -> None:
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))

@@ -86,7 +86,7 @@ def fit_additive(table: QuantileTable, response: str) -> AdditiveModel:
     medians = [ramps(facing(column(table, v), levels, d, halves)) for v, d in directions.items()]
     terms = inputs + medians
     fits = [
-        fit_curves(some, target, residuals, bend, 4) for some in (inputs, terms) for bend in _BENDS
+        fit_curves(some, target, residuals, bend, 3) for some in (inputs, terms) for bend in _BENDS
     ]
     shares = softmax([-(fit.deviance + _MEDIAN_PRICE * len(fit.slopes)) / 2 for fit in fits])
     slopes = [np.zeros_like(term.widths) for term in terms]
@@ -118,7 +118,7 @@ def _select(
     inputs, newest, axes = [ramps(typical)], _tamed(typical), np.empty((0, target.size))
     fits = [fit_curves(inputs, target, (target - typical).ravel(), _SEARCH_BEND, 2)]
     chosen: dict[str, int] = {}
-    best, price = 0, 2 * np.log(len(names)) + np.log1p(len(target) / 8)  # as in the extended BIC
+    best, price = 0, 1.5 * np.log(len(names)) + np.log1p(len(target) / 8)  # as in the extended BIC
     while len(chosen) < min(len(names), MOST_VARIABLES, best + _PATIENCE):
         # Promise is the partial correlation with the residuals, given the inputs so far.
         axis = newest - axes @ newest @ axes

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import isotonic_regression
 
 from qmlib.quantiles.histograms import Floats
@@ -136,7 +136,7 @@ def tolerant_blocks(values: Floats, responses: Floats, direction: int, most: int
     return Blocks(_ranges(values, starts), np.array(spans))
 
 
-def _clear_steps(values: Floats) -> Floats:
+def _clear_steps(values: Floats) -> NDArray[np.bool_]:
     """Whether all the values up to each place lie below all those after it."""
     before = np.maximum.accumulate(values)[:-1]
     after = np.minimum.accumulate(values[::-1])[-2::-1]
@@ -149,6 +149,6 @@ def _ranges(values: Floats, starts: ArrayLike) -> Floats:
     return np.column_stack([np.minimum.reduceat(values, at), np.maximum.reduceat(values, at)])
 
 
-def _nearest(edges: Floats, point: float) -> Floats:
+def _nearest(edges: Floats, point: float) -> NDArray[np.bool_]:
     gaps = np.abs(edges - point)
     return np.isclose(gaps, gaps.min(), rtol=1e-9, atol=0)

@@ -1,7 +1,8 @@
 """A target as a sum of rising broken lines, fitted so that outliers count for little.
 
-The errors are Student's t, so each round of reweighting is a least-squares problem with slopes
-≥ 0. A prior on the bends pulls each curve towards a straight line, harder the noisier the data.
+The loss is the pseudo-Huber: square for small errors and absolute for large ones. Each round of
+reweighting is a least-squares problem with slopes ≥ 0. A prior on the bends pulls each curve
+towards a straight line, harder the noisier the data. Fits are compared by a Student's t deviance.
 The constants were chosen on synthetic data and on held-out training objects (notebook 14).
 """
 
@@ -16,7 +17,7 @@ from qmlib.quantiles.histograms import Floats
 
 _KNOT_SHARES = (0, 0.02, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.98, 1)
 _SLOPE = 2.0  # a usual slope, when input and target both have a spread of 1
-_TAIL = 4  # the errors' degrees of freedom
+_TAIL = 4  # the t's degrees of freedom; an error is large from about √_TAIL spreads
 _WORTH = 2  # an object's quantiles move together: they count as two observations, place and spread
 _LEAST_NOISE = 1e-4
 
@@ -74,7 +75,9 @@ def fit_curves(
     optimism = 1.0
     for _ in range(rounds):
         noise = max(spread(residuals), _LEAST_NOISE)
-        weights = (_TAIL + 1) / (_TAIL + (residuals / noise) ** 2) * observations / len(goal)
+        weights = (
+            np.sqrt((_TAIL + 1) / (_TAIL + (residuals / noise) ** 2)) * observations / len(goal)
+        )
         centre, middle = weights @ design / weights.sum(), weights @ goal / weights.sum()
         root = np.sqrt(weights)
         weighted = design - centre

@@ -16,7 +16,7 @@ from qmlib.quantiles.table import QuantileTable
 # Learns a response from the first table, and predicts it for the second.
 Method = Callable[[QuantileTable, str, QuantileTable], Floats]
 
-_MOST_ROWS = 20_000  # quantile vectors; plenty for a few dozen slopes
+_MOST_ROWS = 14_000  # quantile vectors; plenty for a few dozen slopes
 _MOST_CELLS = 10_000_000
 _POOLING = 5  # observations
 
@@ -30,7 +30,11 @@ def working_sample(table: QuantileTable, response: str) -> QuantileTable:
     most = min(
         _MOST_ROWS // min(levels, MOST_LEVELS), max(_MOST_CELLS // (variables * levels), 500)
     )
-    order = np.lexsort([table.values.sum(axis=(1, 2)), column(table, response).sum(axis=1)])
+    # Uneven weights tell objects apart even when their values are small whole numbers.
+    weights = np.sqrt(2 + np.arange(variables * levels)).reshape(variables, levels)
+    order = np.lexsort(
+        [np.einsum("ijk,jk->i", table.values, weights), column(table, response).sum(axis=1)]
+    )
     size = min(count, most)
     return table[order[(2 * np.arange(size) + 1) * count // (2 * size)]]
 

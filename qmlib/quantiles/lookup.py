@@ -23,6 +23,7 @@ from qmlib.quantiles.blocks import (
     strict_points,
     tolerant_blocks,
 )
+from qmlib.quantiles.curves import spread
 from qmlib.quantiles.held_out import held_out_predictions, margins, working_sample
 from qmlib.quantiles.histograms import Floats
 from qmlib.quantiles.pairing import column, facing, partners
@@ -156,7 +157,9 @@ def _calibrated(table: QuantileTable, response: str) -> tuple[AdditiveModel, Flo
     held_out = held_out_predictions(table, response, additive_points)
     plain = held_out_predictions(table.select(response), response, baseline_points)
     model, observed = fit_additive(table, response), column(table, response)
-    if model.directions and np.abs(observed - held_out).sum() < np.abs(observed - plain).sum():
+    gains = (np.abs(observed - plain) - np.abs(observed - held_out)).mean(axis=1)
+    most = 4 * spread(gains)  # one wild object must not decide
+    if model.directions and gains.clip(-most, most).sum() > 0:
         return model, held_out
     return fit_baseline(table, response), plain
 

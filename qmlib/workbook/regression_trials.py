@@ -22,6 +22,7 @@ SHAPES: dict[str, Callable[[Floats], Floats]] = {
     "Curved": lambda x: np.exp(0.7 * x[0]) + np.tanh(2 * x[1]),
     "Nothing useful": lambda x: 0 * x[0],
     "Many weak variables": lambda x: 0.3 * x.sum(axis=0),
+    "Multiplied": lambda x: np.exp(0.7 * (x[0] + x[1])),
     "U-shaped": lambda x: x[0] ** 2,
 }
 
@@ -77,25 +78,29 @@ def made_up(
 
 
 def trial(
-    shape: str, objects: int, rng: np.random.Generator, outliers: float = 0
+    rng: np.random.Generator, shape: str, objects: int, outliers: float = 0
 ) -> dict[str, float]:
     """Learn from made-up objects; score every method, and the 90% intervals, on 300 clean ones."""
     seen, unseen = made_up(shape, objects, rng, outliers=outliers), made_up(shape, 300, rng)
     model, observed = LookupTableRegressor(response="y").fit(seen), column(unseen, "y")
-    predictions = {name: rival(seen, "y", unseen) for name, rival in RIVALS.items()}
-    predictions["Default"] = model.predict(unseen).to_numpy()
-    errors = {name: np.abs(each - observed).mean() for name, each in predictions.items()}
-    return errors | {
-        "Covered": interval_scores(observed, *model.predict_interval(unseen))["Covered"]
+    errors = {
+        name: np.abs(rival(seen, "y", unseen) - observed).mean() for name, rival in RIVALS.items()
     }
+    ours = scores(observed, model.predict(unseen), *model.predict_interval(unseen))
+    return errors | {"Default": ours["Mean absolute error"], "Covered": ours["Covered"]}
 
 
-def interval_scores(observed: Floats, lower: ArrayLike, upper: ArrayLike) -> dict[str, float]:
-    """The share of values within their bounds, and the mean width of the finite intervals."""
+def scores(
+    observed: Floats, predicted: ArrayLike, lower: ArrayLike, upper: ArrayLike
+) -> dict[str, float]:
+    """The error, the share of values within their bounds, and the width of the finite intervals."""
     least, most = np.asarray(lower), np.asarray(upper)
     widths = most - least
-    covered = (least <= observed) & (observed <= most)
-    return {"Covered": covered.mean(), "Mean width": widths[np.isfinite(widths)].mean()}
+    return {
+        "Mean absolute error": np.abs(np.asarray(predicted) - observed).mean(),
+        "Covered": ((least <= observed) & (observed <= most)).mean(),
+        "Mean width": widths[np.isfinite(widths)].mean(),
+    }
 
 
 def selection_shares(
@@ -126,7 +131,8 @@ def selection_shares(
     }
     names = pd.Index(table.variables).drop(response)
     shares = {
-        (rule, kind): 100 * np.mean([names.isin(list(select(each))) for each in tables], axis=0)
+        f"{rule}, {kind}": 100
+        * np.mean([names.isin(list(select(each))) for each in tables], axis=0)
         for rule, select in rules.items()
         for kind, tables in versions.items()
     }
