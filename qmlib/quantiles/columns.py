@@ -22,11 +22,13 @@ LEVEL_OF_WORD = {
 SUMMARIES = ("count", "mean", "std", "sd")
 _WORD = "|".join([*LEVEL_OF_WORD, *SUMMARIES])
 _STATISTIC = rf"(?i:(?P<statistic>{_WORD}|[qp][_ ]?\d+(?:[.,]\d+)?|\d+(?:[.,]\d+)? ?%))"
+_STATISTIC += "(?i:[ _](?:bound|limit|edge))?"
 _GAP = r"[\s_.:(\[-]+"
 _PATTERNS = [
-    rf"(?P<variable>){_STATISTIC}(?i:[ _](?:bound|limit|edge))?\.?",
+    rf"(?P<variable>)(?i:bin[ _])?{_STATISTIC}\.?",
     r"(?P<variable>)(?P<statistic>\d+(?:[.,]\d+)?)",
     rf"(?P<variable>.+?)(?:{_GAP}|(?<=[a-z])(?=[A-Z])){_STATISTIC}[)\].]?",
+    r"(?P<variable>\w)(?P<statistic>min|max)",
     rf"(?i:(?P<statistic>min|max|minimum|maximum|lower|upper)){_GAP}(?P<variable>.+)",
 ]
 

@@ -1,6 +1,7 @@
 """The layouts in which distributions come already summarised, long or wide."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,14 @@ from qmlib.quantiles.table import QuantileTable
 
 def bound_columns(cells: pd.DataFrame) -> dict[float, str]:
     """The columns that give quantiles without naming a variable, if there are two or more."""
-    columns = quantile_columns(cells.columns).get("", {})
-    return columns if len(columns) > 1 else {}
+    found = quantile_columns(cells.columns)
+    columns = found.pop("", {})
+    if not with_role("variable", cells.columns):
+        is_wide = any(len(others) > 1 for others in found.values())
+        if is_wide or all(name.isdigit() for name in columns.values()):
+            return {}
+    numeric = any(kind_of(cells[name]) != "text" for name in columns.values())
+    return columns if len(columns) > 1 and numeric else {}
 
 
 def read_long(cells: pd.DataFrame, by: list[str], record: Record) -> QuantileTable:
@@ -31,13 +38,15 @@ def read_long(cells: pd.DataFrame, by: list[str], record: Record) -> QuantileTab
     rest = [name for name in rest if name != weight and not _is_summary(name, [""])]
     variable = with_role("variable", rest)
     rest = [name for name in rest if name != variable]
-    labels = [name for name in rest if kind_of(cells[name]) == "text"] or rest
+    labels = [name for name in rest if kind_of(cells[name]) in ("text", "mixed")] or rest
     by = by or [name for name in [with_role("object", rest), *labels] if name][:1]
     if not by:
         raise ValueError(f"No column names the objects. The columns are {listing(list(cells))}.")
     if variable is None and cells.duplicated([*by, bounds[0]] if weight else by).any():
         variable = next((name for name in labels if name not in by), None)
-    _leave_out([name for name in rest if name not in (*by, variable)], record)
+    for name in rest:
+        if name not in (*by, variable):
+            record.leave_out(name, "this layout has no use for it")
 
     pairs = pd.DataFrame({"object": object_names(cells, by)})
     pairs["variable"] = (
@@ -69,9 +78,12 @@ def read_wide(cells: pd.DataFrame, by: list[str], record: Record) -> QuantileTab
     variable_in = {column: name for name in variables for column in variables[name].values()}
     rest = [name for name in cells if name not in variable_in and not _is_summary(name, variables)]
     kinds = {name: kind_of(cells[name]) for name in rest}
-    by = by or object_columns(cells[[name for name in rest if kinds[name] != "intervals"]])
     described = bool(variables) or "intervals" in kinds.values()
-    if described and not by and kinds.get(cells.columns[0]) == "numbers":
+    labels = cells[[name for name in rest if kinds[name] != "intervals"]]
+    if any(_is_summary(name, variables) for name in cells):  # pandas puts its groups first
+        by = by or list(takewhile(lambda name: name in labels, cells.columns))
+    by = by or object_columns(labels)
+    if described and not by and cells.columns[0] in labels:  # objects may have numbers for names
         first = cells.iloc[:, 0].astype("str")
         by = [first.name] if first.is_unique and first.str.fullmatch(r"\d+").all() else []
     objects = object_names(cells, by) if by else pd.Series(range(1, len(cells) + 1), cells.index)
@@ -85,10 +97,8 @@ def read_wide(cells: pd.DataFrame, by: list[str], record: Record) -> QuantileTab
         elif name in by or name not in rest:
             continue
         elif name in variables:
-            record.left_out[name] = "its name is that of another variable"
-        elif reason := why_not_a_variable(cells[name], kinds[name]):
-            record.left_out[name] = reason
-        else:
+            record.leave_out(name, "its name is that of another variable")
+        elif is_variable(cells[name], ("numbers", "intervals"), record):
             ends = interval_ends(cells[name]) if kinds[name] == "intervals" else [cells[name]] * 2
             parts[name] = dict(zip((0.0, 1.0), ends, strict=True))
     if not parts:
@@ -104,13 +114,18 @@ def read_wide(cells: pd.DataFrame, by: list[str], record: Record) -> QuantileTab
     return table
 
 
-def why_not_a_variable(column: pd.Series, kind: str) -> str | None:
-    if kind in ("text", "empty"):
-        return "it is not numeric" if kind == "text" else "it is empty"
-    if kind == "numbers" and with_role("counter", [column.name]):
-        whole = column.head(200).astype("str").str.fullmatch(r"\s*\d+\s*").all()
-        return "it only numbers the rows" if whole else None
-    return None
+def is_variable(column: pd.Series, kinds: tuple[str, ...], record: Record) -> bool:
+    """Whether a column holds measurements of one of these kinds; if not, record why."""
+    name, kind = column.name, kind_of(column)
+    if kind not in kinds:
+        reason = {"empty": "it is empty", "mixed": "it mixes numbers and text"}.get(kind)
+        record.leave_out(name, reason or "it is not numeric", notable=kind == "mixed")
+    elif (
+        with_role("counter", [name])
+        and column.head(200).astype("str").str.strip().str.isdigit().all()
+    ):
+        record.leave_out(name, "it only numbers the rows")
+    return name not in record.left_out
 
 
 def object_names(cells: pd.DataFrame, by: list[str]) -> pd.Series:
@@ -151,19 +166,14 @@ def _from_columns(
 
 def _refuse_repeats(objects: pd.Series, groups: list[str] | None) -> None:
     for row, name in objects[objects.duplicated()].head(1).items():
-        hint = (
-            f" If the rows are raw measurements, group them with by={groups[0]!r} (--by)."
-            if groups
-            else ""
+        hint = groups and (
+            f" If the rows are raw measurements, group them with by={groups[0]!r} (--by). If they "
+            "are intervals or quantiles, name their columns lower and upper, or 0%, 10% and so on."
         )
-        raise ValueError(f"The object {name!r} appears again in row {row}.{hint}")
+        raise ValueError(f"The object {name!r} appears again in row {row}.{hint or ''}")
 
 
 def _is_summary(name: str, variables: Iterable[str]) -> bool:
     """Whether a column is the count, mean or std that pandas puts beside the quantiles."""
     parts = split_name(name)
     return parts is not None and parts[1] in SUMMARIES and parts[0] in variables
-
-
-def _leave_out(names: list[str], record: Record) -> None:
-    record.left_out.update(dict.fromkeys(names, "this layout has no use for it"))

@@ -33,6 +33,8 @@ def find_header(head: Sequence[Sequence[object]], record: Record) -> tuple[list[
     else:  # with nothing above them, the first numbers are the header: 0, 0.5, 1
         top = start = max(reversed(above), key=filled.__getitem__, default=first)
     names = rows[top]
+    if top == first and not with_role("variable", names):
+        _check_numeric_header(names, top + 1, record)
     two_rows = top > 0 and _names_groups(rows[top - 1], names)
     if two_rows:
         top -= 1
@@ -76,6 +78,14 @@ def _has_values(row: Sequence[str]) -> bool:
     return any((is_number(cell) and "%" not in cell) or is_interval(cell) for cell in row)
 
 
+def _check_numeric_header(names: list[str], row: int, record: Record) -> None:
+    """Levels and years rise. Other numbers show that the header is missing."""
+    numbers = pd.to_numeric(pd.Series(names).str.replace(",", "."), errors="coerce").dropna()
+    if any(map(is_interval, names)) or not numbers.is_monotonic_increasing:
+        raise ValueError(f"Row {row} holds values. Add a row of column names above it.")
+    record.notes.append(f"Row {row} holds numbers, which were read as the names of the columns.")
+
+
 def _is_comment(row: Sequence[str]) -> bool:
     return bool(row) and row[0].startswith("# ") and not any(row[1:])
 
@@ -100,9 +110,10 @@ def _is_footer(row: pd.Series, previous: pd.Series) -> bool:
     first = int(filled.argmax())
     if filled.sum() == 1 and FOOTNOTE.match(str(row.iloc[first]).strip()):
         return True
-    variable = with_role("variable", row.index)
-    if variable and filled[list(row.index).index(variable)] and row.index[first] != variable:
-        return False  # an object that is called Total
+    words = [cell for cell in row[filled] if not is_number(cell)]
+    variable = with_role("variable", row.index[filled][1:])
+    if len(words) > 1 or variable:
+        return False  # an object or a variable that is called Total
     label = key(row.iloc[first])
     return label in ("total", "totals", "grand total", "sum") and label != key(previous.iloc[first])
 

@@ -57,7 +57,7 @@ def one_spelling(names: pd.Series, record: Record) -> pd.Series:
 def object_columns(cells: pd.DataFrame) -> list[str]:
     """Among columns with no other role, those that tell one row from another."""
     named = with_role("object", cells.columns)
-    texts = [name for name in cells if kind_of(cells[name]) == "text"]
+    texts = [name for name in cells if kind_of(cells[name]) in ("text", "mixed")]
     candidates = [name for name in (named, *texts) if name is not None]
     for columns in [*([name] for name in candidates), texts[:2]]:
         if columns and not cells.duplicated(columns).any():

@@ -31,19 +31,29 @@ def is_number(cell: object) -> bool:
 
 
 def is_interval(cell: object) -> bool:
-    return not is_number(cell) and re.fullmatch(INTERVAL, str(cell).strip()) is not None
+    return re.fullmatch(INTERVAL, str(cell).strip()) is not None
 
 
 def kind_of(column: pd.Series) -> str:
-    """Say whether a column is "empty", or mostly "numbers", "intervals" or "text"."""
+    """Say whether a column is "empty", "numbers", "intervals", "text" or "mixed".
+
+    A few stray words do not change the kind: they are slips, which `read_numbers` points out.
+    """
     if column.dtype.kind in "iuf":
         return "numbers" if column.notna().any() else "empty"
     cells = _filled(column.iloc[:: len(column) // 200 + 1])
     cells = cells or _filled(column.drop_duplicates().head(200))
-    numbers, intervals = sum(map(is_number, cells)), sum(map(is_interval, cells))
-    if 2 * (numbers + intervals) < len(cells):
+    numbers, intervals = set(filter(is_number, cells)), set(filter(is_interval, cells))
+    words = sum(cell not in numbers and cell not in intervals for cell in cells)
+    units = {unit[0].strip() for cell in numbers if (unit := re.search(UNIT, cell))}
+    if 2 * words > len(cells) or len(units) > 2:
         return "text"
-    return "intervals" if intervals else "numbers" if cells else "empty"
+    if words > max(2, len(cells) / 10):
+        return "mixed"
+    # Among other numbers, (1,5) is an accountant's −1.5.
+    if intervals and (intervals - numbers or numbers <= intervals):
+        return "intervals"
+    return "numbers" if cells else "empty"
 
 
 def interval_ends(column: pd.Series) -> tuple[pd.Series, pd.Series]:
@@ -84,10 +94,12 @@ def _is_typed(cell: object) -> bool:
 
 
 def _text(column: pd.Series) -> pd.Series:
-    """The cells that hold text, in plain ASCII where they have such a spelling."""
-    if column.dtype == object:
-        column = column.mask(column.map(_is_typed))
-    text = column.astype("str").str.strip()
+    return (column.mask(column.map(_is_typed)) if column.dtype == object else column).astype("str")
+
+
+def _tidy(text: pd.Series) -> pd.Series:
+    """Drop stray spaces and words for "missing", and spell digits and signs in ASCII."""
+    text = text.str.strip()
     text = text.mask(text.isin(MISSING))
     if not text.str.isascii().fillna(True).all():
         text = text.str.normalize("NFKC").str.replace("[−–]", "-", regex=True)
@@ -119,7 +131,7 @@ def _evidence(text: pd.Series) -> tuple[set[str], pd.Series]:
     """The decimal marks that a column's cells prove, and the cells that read both ways."""
     for part in (text.head(1000), text):
         marked = part[part.str.contains(".", regex=False) | part.str.contains(",", regex=False)]
-        bare = _without_signs_and_units(marked)
+        bare = _without_signs_and_units(_tidy(marked))
         point, comma = (bare.str.fullmatch(form) for form in FORMS.values())
         shown = {
             mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()
@@ -130,10 +142,14 @@ def _evidence(text: pd.Series) -> tuple[set[str], pd.Series]:
 
 
 def _parse(text: pd.Series, mark: str) -> Floats:
-    other = "," if mark == "." else "."
-    if not text.str.contains(other, regex=False).any():
-        with suppress(pa.ArrowInvalid):
-            return _floats(text if mark == "." else text.str.replace(",", "."))
+    # Most columns are plain, as they stand or once tidied, and Arrow converts those at once.
+    if mark == "." or not text.str.contains(".", regex=False).any():
+        plain = text if mark == "." else text.str.replace(",", ".")
+        for prepared in (lambda cells: cells, _tidy):
+            with suppress(pa.ArrowInvalid):
+                _floats(prepared(plain.head(1000)))  # failing is slow, so fail on a few
+                return _floats(prepared(plain))
+    text, other = _tidy(text), "," if mark == "." else "."
     units = text.str.extract(f"({UNIT})", expand=False).str.strip()
     bare = _without_signs_and_units(text)
     _refuse(text, text.notna() & ~bare.str.fullmatch(NUMBER), "is not a number")

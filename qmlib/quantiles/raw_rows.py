@@ -2,11 +2,12 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from qmlib.labels import listing
 from qmlib.quantiles.columns import with_role
-from qmlib.quantiles.layouts import why_not_a_variable
+from qmlib.quantiles.layouts import is_variable
 from qmlib.quantiles.names import complete_names, filled_down, one_spelling, read_names
 from qmlib.quantiles.numerals import kind_of, read_numbers
 from qmlib.quantiles.record import Record
@@ -22,9 +23,9 @@ def read_raw_rows(
     record: Record,
 ) -> QuantileTable:
     record.layout = "raw rows"
-    cells = cells.assign(
-        **{name: one_spelling(filled_down(read_names(cells[name])), record) for name in by}
-    )
+    for name in by:  # in place, which frees the column as it was read
+        cells[name] = one_spelling(filled_down(read_names(cells[name])), record)
+    pa.default_memory_pool().release_unused()
     unnamed = cells[by].isna().any(axis=1)
     if unnamed.all():
         raise ValueError(f"No row has a value for {listing(by)}.")
@@ -41,12 +42,14 @@ def read_raw_rows(
     others = [name for name in cells if name not in (*by, weights)]
     variable, value = with_role("variable", others), with_role("value", others)
     melted = variable and value and kind_of(cells[variable]) == "text"
-    for name in others:
-        if melted and name not in (variable, value):
-            record.left_out[name] = "this layout has no use for it"
-        elif not melted and (reason := why_not_a_variable(cells[name], kind_of(cells[name]))):
-            record.left_out[name] = reason
-    measured = [value] if melted else [name for name in others if name not in record.left_out]
+    if melted:
+        for name in [name for name in others if name not in (variable, value)]:
+            record.leave_out(name, "this layout has no use for it")
+    measured = (
+        [value]
+        if melted
+        else [name for name in others if is_variable(cells[name], ("numbers",), record)]
+    )
     wanted = [*measured, weights] if weights else measured
     numbers = read_numbers(cells[wanted], record, complete=False) if measured else cells[[]]
     belongs = {}
@@ -60,10 +63,11 @@ def read_raw_rows(
         absent = numbers[name].isna().to_numpy()
         empty = np.bincount(group[absent], minlength=len(rows)) == rows
         if empty.any():
-            record.left_out[name] = f"it has no values for {objects[empty.argmax()]!r}"
-            record.notes.append(f"{name!r} was left out, because {record.left_out[name]}.")
+            record.leave_out(
+                name, f"it has no values for {objects[empty.argmax()]!r}", notable=True
+            )
         elif numbers[name].min() == numbers[name].max():
-            record.left_out[name] = "it is constant"
+            record.leave_out(name, "it is constant")
         elif count := int((absent & belongs.get(name, True)).sum()):
             record.missing[name] = count
     kept = [name for name in measured if name not in record.left_out]

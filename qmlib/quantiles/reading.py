@@ -13,6 +13,7 @@ from qmlib.quantiles.cells import file_cells, frame_cells
 from qmlib.quantiles.columns import find_column, with_role
 from qmlib.quantiles.layouts import bound_columns, read_long, read_wide
 from qmlib.quantiles.margins import is_blank
+from qmlib.quantiles.names import read_names
 from qmlib.quantiles.numerals import interval_ends, kind_of
 from qmlib.quantiles.raw_rows import read_raw_rows
 from qmlib.quantiles.record import Record
@@ -64,7 +65,7 @@ def read_with_record(
     if varies.all() or not varies.any():
         return table, record
     for j in np.flatnonzero(~varies):
-        record.left_out[table.variables[j]] = "it is the same for every object"
+        record.leave_out(table.variables[j], "it is the same for every object")
     return table.select(varies), record
 
 
@@ -135,4 +136,5 @@ def _is_raw(cells: pd.DataFrame, by: list[str]) -> bool:
     roles = ("variable", "probability", "percent", "count")
     if bound_columns(cells) and any(with_role(role, cells.columns) for role in roles):
         return False
-    return bool(cells.head(10_000).duplicated(by).any() or cells.duplicated(by).any())
+    parts = (cells[by].head(10_000), cells[by])  # the first rows nearly always settle it
+    return any(part.apply(read_names).duplicated().any() for part in parts)

@@ -19,6 +19,11 @@ class Record:
     rows_per_object: pd.Series | None = None  # only for raw rows
     notes: list[str] = field(default_factory=list)  # whole sentences that the user should see
 
+    def leave_out(self, column: str, reason: str, notable: bool = False) -> None:
+        self.left_out[column] = reason
+        if notable:
+            self.notes.append(f"The column {column!r} was left out, because {reason}.")
+
     @property
     def from_raw_rows(self) -> bool:
         return self.rows_per_object is not None

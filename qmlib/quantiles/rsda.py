@@ -32,7 +32,7 @@ def read_rsda(cells: pd.DataFrame, record: Record) -> QuantileTable:
             row = (rows != marker).idxmax()
             raise ValueError(f"Row {row}, column {start + 1}: expected {marker} and its values.")
         if marker == "$S":
-            record.left_out[labels[0]] = "a set of categories has no order"
+            record.leave_out(labels[0], "a set of categories has no order", notable=True)
             continue
         shares = [j for j in range(start + 2, end) if cells.columns[j]]
         kept = {"$C": [start + 1] * 2, "$I": [start + 1, start + 2]}.get(marker, shares)
