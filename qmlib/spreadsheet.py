@@ -3,6 +3,7 @@
 import csv
 import re
 import unicodedata
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ def name_in_cell(cell: str) -> str:
 def write_csv(frame: pd.DataFrame, path: str | Path | None = None) -> str | None:
     """Write the columns of `frame`, with all text escaped and quoted and every digit kept."""
 
+    @lru_cache(maxsize=None, typed=True)  # names repeat
     def escaped(cell: Any) -> Any:
         return escape_cell(cell) if isinstance(cell, str) else cell
 

@@ -49,6 +49,9 @@ def file_cells(path: Path, record: Record, encoding: str) -> pd.DataFrame:
 def frame_cells(frame: pd.DataFrame) -> pd.DataFrame:
     """Make an index that names things into columns, and flatten levels of column names."""
     _check_limit(frame.shape[1], MOST_COLUMNS, "columns")
+    inner = frame.index.levels[-1] if frame.index.nlevels > 1 else pd.Index([])
+    if inner.name is None and inner.dtype.kind == "f" and inner.min() >= 0 and inner.max() <= 1:
+        frame = frame.unstack()  # the levels of pandas' groupby().quantile()
     names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in frame]
     frame = frame.set_axis([name_in_cell(str(name)) for name in names], axis=1)
     if frame.index.names == [None] and frame.index.dtype.kind in "iu":

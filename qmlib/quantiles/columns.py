@@ -28,6 +28,7 @@ _PATTERNS = [
     rf"(?P<variable>)(?i:bin[ _])?{_STATISTIC}\.?",
     r"(?P<variable>)(?P<statistic>\d+(?:[.,]\d+)?)",
     rf"(?P<variable>.+?)(?:{_GAP}|(?<=[a-z])(?=[A-Z])){_STATISTIC}[)\].]?",
+    r"(?P<variable>.+) (?P<statistic>0\.\d+|1\.0)",  # from pandas' quantile().unstack()
     r"(?P<variable>\w)(?P<statistic>min|max)",
     rf"(?i:(?P<statistic>min|max|minimum|maximum|lower|upper)){_GAP}(?P<variable>.+)",
 ]

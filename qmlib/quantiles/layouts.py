@@ -39,10 +39,13 @@ def read_long(cells: pd.DataFrame, by: list[str], record: Record) -> QuantileTab
     variable = with_role("variable", rest)
     rest = [name for name in rest if name != variable]
     labels = [name for name in rest if kind_of(cells[name]) in ("text", "mixed")] or rest
-    by = by or [name for name in [with_role("object", rest), *labels] if name][:1]
+    named = by or [name for name in [with_role("object", rest)] if name]
+    by = named or labels[:1]
     if not by:
         raise ValueError(f"No column names the objects. The columns are {listing(list(cells))}.")
     if variable is None and cells.duplicated([*by, bounds[0]] if weight else by).any():
+        if not named and len(rest) == 2:
+            by, labels = rest[:1], rest
         variable = next((name for name in labels if name not in by), None)
     for name in rest:
         if name not in (*by, variable):
@@ -75,6 +78,11 @@ def read_wide(cells: pd.DataFrame, by: list[str], record: Record) -> QuantileTab
     for name, columns in found.items():
         if variables and name and list(columns) in ([0], [1]):
             raise ValueError(f"The column {listing(list(columns.values()))} lacks its other end.")
+    unread = [name for name in cells if (split_name(name) or "?")[0] == ""]
+    if len(unread) > 1 and not variables and with_role("variable", cells.columns):
+        raise ValueError(
+            f"The levels of {listing(unread)} are unclear. Name them 0%, 10% and so on."
+        )
     variable_in = {column: name for name in variables for column in variables[name].values()}
     rest = [name for name in cells if name not in variable_in and not _is_summary(name, variables)]
     kinds = {name: kind_of(cells[name]) for name in rest}
@@ -85,7 +93,7 @@ def read_wide(cells: pd.DataFrame, by: list[str], record: Record) -> QuantileTab
     by = by or object_columns(labels)
     if described and not by and cells.columns[0] in labels:  # objects may have numbers for names
         first = cells.iloc[:, 0].astype("str")
-        by = [first.name] if first.is_unique and first.str.fullmatch(r"\d+").all() else []
+        by = [first.name] if first.is_unique and not first.str.contains(r"\d[.,]\d").any() else []
     objects = object_names(cells, by) if by else pd.Series(range(1, len(cells) + 1), cells.index)
     _refuse_repeats(objects, None if described else by)
 

@@ -26,12 +26,20 @@ def find_header(head: Sequence[Sequence[object]], record: Record) -> tuple[list[
     is_data = [
         2 * count > usual and _has_values(row) for row, count in zip(rows, filled, strict=True)
     ]
-    first = is_data.index(True) if any(is_data) else len(rows)
-    above = [i for i in range(first) if 2 * filled[i] >= usual and not _is_comment(rows[i])]
+    wide = [i for i, count in enumerate(filled) if 2 * count >= usual and not is_data[i]]
+    wide = [i for i in wide if not _is_comment(rows[i])]
+    # A title may hold a number too, so data start only below a row that is all words.
+    words = next((i for i in wide if filled[i] >= usual), 0)
+    titles = words if wide and words == wide[0] and any(is_data[words:]) and words < 10 else 0
+    first = is_data.index(True, titles) if any(is_data) else len(rows)
     if first == len(rows):
-        top = start = filled.index(max(filled))
-    else:  # with nothing above them, the first numbers are the header: 0, 0.5, 1
-        top = start = max(reversed(above), key=filled.__getitem__, default=first)
+        top = filled.index(max(filled))
+    else:  # with no words above them, the first numbers are the header: 0, 0.5, 1
+        above = [i for i in reversed(wide) if i < first]
+        top = max(above, key=lambda i: min(filled[i], len(rows[first])), default=first)
+    if top + 1 < first < len(rows) and _names_groups(rows[top], rows[top + 1]):
+        top += 1
+    start = top
     names = rows[top]
     if top == first and not with_role("variable", names):
         _check_numeric_header(names, top + 1, record)
@@ -94,7 +102,7 @@ def _names_groups(upper: list[str], lower: list[str]) -> bool:
     """Whether `upper` names the variables whose min, max and so on are in `lower`."""
     statistics = [name for name in lower if (split_name(name) or "?")[0] == ""]
     repeated = len(set(statistics)) < len(statistics)
-    return any(upper) and bool(statistics) and (repeated or upper[0] == lower[0] == "")
+    return any(upper) and len(set(statistics)) > 1 and (repeated or upper[0] == lower[0] == "")
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:

@@ -59,11 +59,12 @@ def kind_of(column: pd.Series) -> str:
 def interval_ends(column: pd.Series) -> tuple[pd.Series, pd.Series]:
     """Split cells such as [1.5, 2] or [1,5; 2]; any other cell is both its own ends."""
     text = column.astype("str").fillna("").str.strip()
-    inside = text.str[1:-1].where(text.map(is_interval))
+    inside = text.str[1:-1].where(text.str.fullmatch(INTERVAL))
     lower, upper = text, text
     for divider in (",", r",\s", "[;:]"):  # the surest comes last
-        ends = inside.where(inside.str.count(divider) == 1).str.extract(f"(.*){divider}(.*)")
-        lower, upper = ends[0].fillna(lower), ends[1].fillna(upper)
+        pair = inside.where(inside.str.count(divider) == 1)
+        lower = pair.str.replace(f"{divider}.*", "", regex=True).fillna(lower)
+        upper = pair.str.replace(f".*{divider}", "", regex=True).fillna(upper)
     return lower.rename(column.name), upper.rename(column.name)
 
 

@@ -40,7 +40,7 @@ def read_raw_rows(
     record.rows_per_object = pd.Series(rows, objects)
 
     others = [name for name in cells if name not in (*by, weights)]
-    variable, value = with_role("variable", others), with_role("value", others)
+    variable, value = (with_role(role, others) or "" for role in ("variable", "value"))
     melted = variable and value and kind_of(cells[variable]) == "text"
     if melted:
         for name in [name for name in others if name not in (variable, value)]:

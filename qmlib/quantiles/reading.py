@@ -3,6 +3,7 @@
 import warnings
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ from qmlib.quantiles.record import Record
 from qmlib.quantiles.rsda import marker_positions, read_rsda
 from qmlib.quantiles.table import QuantileTable
 
-Source = str | PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 
 
 def read_table(

@@ -305,7 +305,7 @@ def as_levels(levels: ArrayLike) -> Floats:
     array = np.array(levels, dtype=float)
     rising = array.ndim == 1 and len(array) > 1 and (np.diff(array) > 0).all()
     if not (rising and array[0] >= 0 and array[-1] <= 1):
-        raise ValueError(f"Levels must be two or more numbers that rise within [0, 1]: {levels}")
+        raise ValueError(f"Levels must be two or more numbers that rise within [0, 1]: {array}")
     array.flags.writeable = False
     return array
 

@@ -334,3 +334,32 @@ def test_to_csv_round_trips_exactly(tmp_path_factory, objects, variables, levels
     assert read_table(path) == table
     for row in list(csv.reader(io.StringIO(table.to_csv(), newline="")))[1:]:
         assert not any(name.lstrip().startswith(tuple("=+-@")) for name in row[:2])
+
+
+@pytest.mark.parametrize("title", ["Year,2024", "Trial,2024,run,3", "# Oils, fats, and, so, on"])
+def test_a_title_with_numbers_or_separators_is_no_header(save, title):
+    assert read_table(save(f"{title}\n{RAW}"), "site", levels=[0, 1]) == EXPECTED
+
+
+def test_other_summaries_from_pandas(save):
+    groups = pd.read_csv(io.StringIO(RAW)).groupby("site")
+    flat = groups.describe().reset_index().to_csv(index=False)
+    for source in (groups.quantile([0, 1]), groups.describe().stack(0), save(flat)):
+        assert read_table(source, levels=[0, 1]) == EXPECTED
+
+
+def test_names_that_look_like_numbers_head_a_wide_table(save):
+    assert read_table(save("oil,x_min,x_max\n007,1,2\n1e5,2,3\nNA,3,4\n")).objects == (
+        "007",
+        "1e5",
+        "NA",
+    )
+
+
+def test_numbered_quantiles_are_not_guessed(save):
+    with pytest.raises(ValueError, match="levels of min, q1, q5, max are unclear"):
+        read_table(save("object,variable,min,q1,q5,max\na,x,1,2,3,4\n"))
+
+
+def test_minutes_in_a_row_of_units_are_not_minima(save):
+    assert read_table(save(LAYOUTS["wide"].replace("\na", "\n,min,min,kg,kg\na"))) == EXPECTED
