@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from qmlib.densities.cells import USUAL_MASSES, Grid, check_size, with_point_cells
+from qmlib.compiling import compiled
+from qmlib.densities.cells import USUAL_MASSES, Grid, check_size, read_only, with_point_cells
 from qmlib.quantiles.histograms import Floats, histogram_quantiles
 
 LEAST_CELLS = 256
@@ -18,17 +19,13 @@ def quantile_masses(quantiles: Floats, levels: Floats) -> tuple[Floats, Grid]:
     edges = with_point_cells(quantiles.ravel(), points)
     most = max(USUAL_MASSES // len(quantiles), LEAST_CELLS)
     if len(edges) > most:
-        kept = np.quantile(quantiles, np.linspace(0, 1, most + 1), method="nearest")
+        ranks = np.rint(np.linspace(0, 1, most + 1) * (quantiles.size - 1)).astype(int)
+        kept = np.sort(quantiles, axis=None)[ranks]
         edges = with_point_cells(kept, np.intersect1d(kept, points))
     check_size(len(quantiles), len(edges) - 1)
     levels = (levels - levels[0]) / np.ptp(levels)
-    # A point mass lies before an edge only where that edge closes the point's own cell.
-    closes_point = np.diff(edges, prepend=-np.inf) == 0
-    masses = np.empty((len(quantiles), len(edges) - 1))
-    for row, values in zip(masses, quantiles, strict=True):
-        up_to = np.interp(edges, values, levels, left=0)
-        below = np.interp(-edges, -values[::-1], levels[::-1], left=1)
-        row[:] = np.diff(np.maximum.accumulate(np.where(closes_point, up_to, below))[:-1], append=1)
+    masses = np.zeros((len(quantiles), len(edges) - 1))
+    _fill(masses, read_only(quantiles), levels, edges)
     return masses, Grid(edges)
 
 
@@ -40,3 +37,22 @@ def grid_quantiles(masses: Floats, edges: Floats, levels: Floats) -> Floats:
         bins = owner, edges[cell], edges[cell + 1], block[owner, cell]
         blocks.append(histogram_quantiles(*bins, levels)[0])
     return np.vstack(blocks)
+
+
+@compiled
+def _fill(masses: Floats, quantiles: Floats, levels: Floats, edges: Floats) -> None:
+    """Walk along each distribution function, and give every cell its rise."""
+    for row in range(len(masses)):
+        values, passed, reached = quantiles[row], 0, 0.0
+        for cell in range(masses.shape[1]):
+            lower, upper = edges[cell], edges[cell + 1]
+            # A point mass lies before an edge only where that edge closes the point's own cell.
+            while passed < len(values) and (values[passed] < upper or values[passed] == lower):
+                passed += 1
+            if passed == len(values) or cell == masses.shape[1] - 1:
+                masses[row, cell] = max(1 - reached, 0.0)
+                break
+            if passed:
+                share = (upper - values[passed - 1]) / (values[passed] - values[passed - 1])
+                level = max((1 - share) * levels[passed - 1] + share * levels[passed], reached)
+                masses[row, cell], reached = level - reached, level

@@ -11,9 +11,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from qmlib.compiling import compiled
 from qmlib.densities.cells import common_cells, read_only, refined
 from qmlib.densities.density_set import DensitySet, require_densities
-from qmlib.densities.kernels import block_widths, compiled, in_threads, row_blocks
+from qmlib.densities.kernels import block_widths, in_threads, row_blocks
 from qmlib.densities.settings import check_count, check_number
 from qmlib.densities.width import widths_between
 from qmlib.progress import progress

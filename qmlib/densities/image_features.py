@@ -7,8 +7,8 @@ A pixel counts in proportion to its opacity.
 import numpy as np
 from scipy.ndimage import correlate1d
 
+from qmlib.compiling import compiled
 from qmlib.densities.image_files import Pixels
-from qmlib.densities.kernels import compiled
 from qmlib.quantiles.histograms import Floats
 
 RGB_BINS, COLOUR_BINS, CONTRAST_BINS, RELIEF_BINS, GRAIN_BINS = 32, 32, 48, 32, 24

@@ -12,9 +12,8 @@ from typing import Any
 import numba
 import numpy as np
 
+from qmlib.compiling import compiled
 from qmlib.quantiles.histograms import Floats
-
-compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
 # A block of this many rows by this many cells stays in the processor's cache.
 _ROWS, _CELLS = 64, 512

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtr
 
-from qmlib.densities.kernels import compiled
+from qmlib.compiling import compiled
 from qmlib.quantiles.histograms import Floats
 
 # The kernel stops at this many bandwidths, and its distribution function is read from a table.

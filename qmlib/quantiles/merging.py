@@ -10,10 +10,10 @@ rounded down, so it can rule a box out; the few that remain are summed exactly.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
+from qmlib.compiling import compiled
 from qmlib.progress import progress
 from qmlib.quantiles.histograms import Floats
 
@@ -53,7 +53,7 @@ def _as_linkage(merges: NDArray[np.int64], full_size: int) -> Floats:
     return np.array(rows, dtype=float)
 
 
-@njit(cache=True)
+@compiled
 def _merge(
     boxes: NDArray[np.int64],
     sketches: NDArray[np.uint16],
@@ -89,7 +89,7 @@ def _merge(
     return length
 
 
-@njit(cache=True)
+@compiled
 def _nearest(
     boxes: NDArray[np.int64], sketches: NDArray[np.uint16], live: int, tip: int, previous: int
 ) -> tuple[int, int]:
@@ -117,7 +117,7 @@ def _nearest(
     return nearest, least
 
 
-@njit(cache=True)
+@compiled
 def _join_size(boxes: NDArray[np.int64], a: int, b: int) -> int:
     size = 0
     for j in range(boxes.shape[1]):

@@ -1,15 +1,12 @@
 """Principal components of quantile vectors, by rank correlation (the paper's section 3.1)."""
 
-from itertools import combinations
 from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.stats import kendalltau
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from qmlib.progress import progress
 from qmlib.quantiles.histograms import Floats
 from qmlib.quantiles.table import QuantileTable, level_name, require_table
 
@@ -94,10 +91,9 @@ def average_ranks(values: Floats) -> Floats:
 
 
 def _kendall(ranks: Floats) -> Floats:
-    matrix = np.eye(len(ranks))
-    for i, j in progress(list(combinations(range(len(ranks)), 2)), "Kendall correlations"):
-        matrix[i, j] = matrix[j, i] = kendalltau(ranks[i], ranks[j]).statistic
-    return matrix
+    from qmlib.quantiles.kendall import kendall_correlations  # Spearman's needs no numba
+
+    return kendall_correlations(ranks)
 
 
 def _signed(eigenvectors: Floats) -> Floats:

@@ -1,11 +1,15 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import rankdata
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy.stats import kendalltau, rankdata
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from qmlib import QuantilePCA, QuantileTable
+from qmlib.quantiles.kendall import kendall_correlations
 from qmlib.quantiles.pca import average_ranks
 
 
@@ -84,3 +88,15 @@ def test_misuse_is_refused(oil):
         QuantilePCA().fit(oil.values)
     with pytest.raises(NotFittedError):
         QuantilePCA().transform(oil)
+
+
+@given(arrays(int, st.tuples(st.just(3), st.integers(0, 40)), elements=st.integers(0, 20)))
+def test_kendall_correlations_are_scipys_tau_b(values):
+    values = np.hstack([values, [[0, 1], [9, 2], [3, 30]]])  # no variable is constant
+    expected = [[kendalltau(u, v).statistic for v in values] for u in values]
+    assert np.allclose(kendall_correlations(rankdata(values, axis=1)), expected, atol=1e-14)
+
+
+def test_kendall_counts_more_pairs_than_fit_in_32_bits():
+    rising = np.arange(100_000.0)
+    assert kendall_correlations(np.array([rising, -rising])).tolist() == [[1, -1], [-1, 1]]
