@@ -1,5 +1,7 @@
 """The figures of a report on images. `clusters` numbers each image's cluster from 1."""
 
+from typing import Any
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -55,7 +57,7 @@ def memberships(shares: pd.DataFrame, members: pd.DataFrame) -> Figure:
     return figure
 
 
-def _curves(ax: Axes, part: DensitySet, colours: list[str], **line: float) -> None:
+def _curves(ax: Axes, part: DensitySet, colours: list[str], **line: Any) -> None:
     """The first axis of these parts is the scale, over which the curves are averaged."""
     edges = part.edges[-1]
     heights = part.masses.reshape(len(part), -1, len(edges) - 1).sum(axis=1) / np.diff(edges)
@@ -77,8 +79,8 @@ def _colour_wheel(ax: Axes, sample: DensitySet, colours: list[str], centres: Den
     ax.add_patch(plt.Circle((0, 0), 1, fill=False, color=FAINT))
     ax.plot(0, 0, "+", color=GREY)
     for hue, angle in zip(_HUES, np.arange(6) * np.pi / 3, strict=True):
-        across, up = 1.1 * np.cos(angle), 1.1 * np.sin(angle)
+        across, up = 1.2 * np.cos(angle), 1.3 * np.sin(angle)
         side = "left" if across > 0 else "right"
         ax.text(across, up, hue, color=GREY, size=8, ha=side, va="center")
-    ax.set(xlim=(-1.45, 1.45), ylim=(-1.1, 1.1), aspect="equal")
+    ax.set(xlim=(-1.6, 1.6), ylim=(-1.25, 1.25), aspect="equal")
     ax.set_axis_off()

@@ -54,7 +54,7 @@ def distributions(table: QuantileTable, clusters: pd.Series) -> Figure:
     thick, box = min(5, 50 * height / count), _quartiles(shown)
     if len(table.levels) == 2:  # an interval is one solid bar
         box[..., [1, 3]] = box[..., [0, 4]]
-    for ax, quantiles in zip(axes, box.transpose(1, 2, 0), strict=False):
+    for ax, quantiles in zip(axes.flat, box.transpose(1, 2, 0), strict=False):
         least, lower, median, upper, most = quantiles
         ax.hlines(
             rows, least, most, colours, linewidth=min(thick, 0.8), alpha=0.7 if named else 0.4
@@ -67,8 +67,8 @@ def distributions(table: QuantileTable, clusters: pd.Series) -> Figure:
         ax.set(ylim=(count - 0.3, -0.7), yticks=[])
         ax.spines["left"].set_visible(False)
         ax.grid(axis="x")
-        if ax.get_subplotspec().is_first_col():
-            _name_rows(ax, shown.objects, labels)
+    for ax in axes[:, 0]:
+        _name_rows(ax, shown.objects, labels)
     return figure
 
 
@@ -76,7 +76,7 @@ def profiles(table: QuantileTable, clusters: pd.Series) -> Figure:
     """The quantile function of each cluster's barycentre, on each of the first variables."""
     centres = barycentres(table.select(slice(MOST_PANELS)), clusters)[: len(PALETTE)]
     figure, axes = _panels(centres.variables, 4, 2.1)
-    for ax, curves in zip(axes, centres.values.swapaxes(0, 1), strict=True):
+    for ax, curves in zip(axes.flat, centres.values.swapaxes(0, 1), strict=False):
         lines = ax.plot(table.levels, curves.T)
         ax.set(xlabel="Level", xticks=(0, 0.5, 1))
         ax.xaxis.set_major_formatter(PercentFormatter(1))
@@ -98,9 +98,9 @@ def factor_planes(
     `colours` belong to the objects of `table` or, if it is a `dual`, to its variables.
     """
     object_colours, variable_colours = ({}, colours) if dual else (colours, {})
-    figure, (left, right) = plt.subplots(1, 2, figsize=(WIDTH, 4), width_ratios=(5, 6))
+    figure, (left, right) = plt.subplots(1, 2, figsize=(WIDTH, 4))
     left.set_title("Loadings")
-    right.set_title("Paths, from the lowest quantiles (dot) to the highest")
+    right.set_title("Paths, from lowest quantiles (dot) to highest")
     summary = pca.summary()
     tips = summary.iloc[2:]
     left.scatter(
@@ -114,6 +114,7 @@ def factor_planes(
     right.scatter(*crowd[:, 0].T, 6, inks, alpha=0.4, linewidths=0)
 
     short, inked = _named(variables, table.variables, variable_colours)
+    left.update_datalim([(1.45 * tips["PC1"].max(), 0)])  # room for names beyond the tips
     loadings(left, pd.concat([summary.iloc[:2], tips.loc[list(short)].rename(short)]), inked)
     short, inked = _named(objects, table.objects, object_colours)
     scores = path_scores(pca, table[list(short)]).rename(short, level="object")
@@ -191,13 +192,15 @@ def _named(
     return short, dict(zip(short.values(), _inks(short, colours, INK), strict=True))
 
 
-def _panels(variables: Sequence[str], across: int, height: float) -> tuple[Figure, list[Axes]]:
+def _panels(variables: Sequence[str], across: int, height: float) -> tuple[Figure, np.ndarray]:
     variables = variables[:MOST_PANELS]
     rows = ceil(len(variables) / across)
     columns = ceil(len(variables) / rows)
-    figure = plt.figure(figsize=(min(WIDTH, 2 + 3 * columns), rows * height))
-    axes = [figure.add_subplot(rows, columns, place + 1) for place in range(len(variables))]
-    for ax, title in zip(axes, short_names(variables, 90 // columns).values(), strict=True):
+    size = min(WIDTH, 2 + 3 * columns), rows * height
+    figure, axes = plt.subplots(rows, columns, figsize=size, squeeze=False)
+    for spare in axes.flat[len(variables) :]:
+        spare.remove()
+    for ax, title in zip(axes.flat, short_names(variables, 90 // columns).values(), strict=False):
         ax.set_title(plain(title), size=9 if columns < 5 else 8)
         ax.locator_params(nbins=4 if columns < 5 else 3)
         ax.ticklabel_format(scilimits=(-3, 5), useOffset=True)
@@ -217,7 +220,7 @@ def _name_rows(ax: Axes, objects: Sequence[str], labels: np.ndarray) -> None:
         labels, starts, sizes = np.unique(labels, return_index=True, return_counts=True)
         middles = starts + (sizes - 1) / 2
         roomy = np.diff(middles, prepend=-np.inf) > len(objects) / 28
-        rows, labels = middles[roomy], labels[roomy]
+        rows, labels = middles[roomy].round().astype(int), labels[roomy]
         names = [f"cluster {label}" for label in labels]
     _colour_rows(ax, rows, names, labels)
 

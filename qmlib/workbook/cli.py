@@ -1,6 +1,7 @@
 """The `qmlib` command. Each command imports its work when called, so that --help is instant."""
 
 import ast
+import os
 import signal
 import sys
 from collections.abc import Iterator
@@ -72,6 +73,10 @@ def analyze(
 ) -> None:
     """Write a report on your own table or images."""
     from qmlib.workbook.analyze import analyze as run
+
+    # The matrices are small, and idle BLAS threads spin while qmlib's own threads work.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ["PYTHONSAFEPATH"] = "1"  # a script in the current folder must not shadow a library
 
     options = {
         "by": by or None,

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from qmlib.clustering.validity import misplaced
 from qmlib.densities.density_set import DensitySet
@@ -21,7 +22,14 @@ from qmlib.quantiles.wasserstein import (
     wasserstein_std,
 )
 from qmlib.workbook.report import counted, number, numbers
-from qmlib.workbook.summaries import DOUBT, by_folder, doubtful, separation, typical_first
+from qmlib.workbook.summaries import (
+    DOUBT,
+    by_folder,
+    doubtful,
+    member_table,
+    separation,
+    typical_first,
+)
 
 FIRM, CHANCE = 0.85, 0.6  # stabilities
 WEAK = 0.3  # a correlation
@@ -43,8 +51,6 @@ def on_clusters(members: pd.DataFrame, clusters: Any, noun: str = "object") -> I
             yield f"The {noun}s are all alike."
         elif len(names) > 2:
             yield f"The most typical {noun} is {names[0]}, and the least typical is {names[-1]}."
-            if not clusters.n_clusters:
-                yield "To divide them all the same, ask for a number of clusters with --clusters."
         return
     verb = "were split, as asked," if clusters.n_clusters else "fall"
     each = f"{sizes[0]:,} each" if np.ptp(sizes) == 0 else _series([f"{n:,}" for n in sizes])
@@ -64,6 +70,25 @@ def on_clusters(members: pd.DataFrame, clusters: Any, noun: str = "object") -> I
             f"{counted(len(unsure), noun)} {'lies' if len(unsure) == 1 else 'lie'} between "
             f"clusters, with a membership below {DOUBT}: {listing(unsure, 3)}."
         )
+
+
+def on_forced_split(objects: QuantileTable | DensitySet, clusters: Any) -> Iterator[str]:
+    """If no gap was found, what comes of asking for two clusters all the same."""
+    if clusters.n_clusters or clusters.n_clusters_ > 1:
+        return
+    try:
+        halves = member_table(objects, clone(clusters).set_params(n_clusters=2).fit(objects))
+    except ValueError:  # the objects are all alike
+        return
+    smaller, larger = sorted(typical_first(halves).values(), key=len)
+    text = (
+        f"Made to split in two (--clusters 2), they form groups of {len(larger):,} and "
+        f"{len(smaller):,}. The second holds {listing(smaller, 3)}."
+    )
+    if isinstance(objects, QuantileTable):
+        pair = barycentres(objects, halves.index.isin(larger))
+        text += f" It has {_series(list(_traits(pair, wasserstein_std(objects))))}."
+    yield text
 
 
 def on_differences(table: QuantileTable, members: pd.DataFrame) -> Iterator[str]:
@@ -92,9 +117,9 @@ def on_correlation(table: QuantileTable) -> Iterator[str]:
         pair = f"{table.variables[i]} and {table.variables[j]}"
         value = number(round(strength[i, j], 2))
         if abs(strength[i, j]) < WEAK:
-            yield f"No two variables go closely together; {pair} come nearest (correlation {value})."
+            yield f"No variables go closely together; {pair} come nearest (correlation {value})."
         else:
-            yield f"The most closely related variables are {pair} (Wasserstein correlation {value})."
+            yield f"The strongest link is between {pair} (Wasserstein correlation {value})."
 
 
 def on_regression(model: Any) -> Iterator[str]:
@@ -130,7 +155,7 @@ def on_image_clusters(densities: DensitySet, members: pd.DataFrame) -> Iterator[
     if not (counts := by_folder(members)).empty:
         agreeing = counts.max().sum()
         yield (
-            f"{agreeing:,} of the {len(members):,} images ({agreeing / len(members):.0%}) are from "
+            f"{agreeing:,} of the {len(members):,} images are from "
             "the commonest subfolder of their cluster. The subfolders played no part in clustering."
         )
 

@@ -8,11 +8,13 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+import signal
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import current_thread, main_thread
 
 from qmlib.labels import listing
 from qmlib.workbook.files import locked, write_whole
@@ -48,9 +50,8 @@ def publish(staged: Path, out: Path, say: Callable[[str], None]) -> None:
         shutil.copytree(staged, draft, dirs_exist_ok=True)
         for name in new:
             (out / name).parent.mkdir(exist_ok=True)
-        # Ctrl-C reaches only the main thread, so it cannot stop the swap half-way.
-        with ThreadPoolExecutor(1) as worker:
-            worker.submit(_swap, Path(draft), out, new, say).result()
+        with _uninterrupted():
+            _swap(Path(draft), out, new, say)
 
 
 def read_record(out: Path) -> Record:
@@ -97,6 +98,21 @@ def _swap(draft: Path, out: Path, new: Record, say: Callable[[str], None]) -> No
     for name in new:
         (draft / name).replace(out / name)
     _write_record(out, new)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Put off Ctrl-C and requests to terminate, which only ever reach the main thread."""
+    held: list[int] = []
+    stops = (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ()
+    usual = {stop: signal.signal(stop, lambda number, _: held.append(number)) for stop in stops}
+    try:
+        yield
+    finally:
+        for stop, handler in usual.items():
+            signal.signal(stop, handler)
+        if held:
+            signal.raise_signal(held[0])
 
 
 def _write_record(out: Path, record: Record) -> None:

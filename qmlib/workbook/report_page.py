@@ -38,7 +38,7 @@ def as_page(notebook: NotebookNode, title: str) -> str:
             continue
         shown = [html for output in cell.outputs if (html := _as_html(output))]
         if shown:
-            parts += [mistune.html(prose), *shown]
+            parts += [str(mistune.html(prose)), *shown]
         prose = ""
     return _PAGE.format(title=escape(title), style=_STYLE.read_text("utf-8"), body="\n".join(parts))
 

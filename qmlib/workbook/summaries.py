@@ -67,7 +67,9 @@ def cluster_table(members: pd.DataFrame, clusters: Any) -> pd.DataFrame:
         "size": [len(group) for group in names.values()],
         "similarity": np.round(clusters.similarity_, 2),
         "stability": np.round(clusters.stability_, 2),
-        "members, most typical first": [listing(group, 6) for group in names.values()],
+        "members, most typical first": [
+            listing(group, 8 if len(group) <= 8 else 5) for group in names.values()
+        ],
     }
     return pd.DataFrame(columns, pd.Index(names, name="cluster"))
 
