@@ -1,6 +1,7 @@
 """Clustering that finds its own number of clusters, for densities and for quantile tables."""
 
 from collections.abc import Callable
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -11,18 +12,20 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from qmlib.clustering.partitions import Labels, best_partition
+from qmlib.clustering.similarity import cluster_similarity
 from qmlib.clustering.stability import resampled_stability
-from qmlib.clustering.variables import scaled_coordinates, telling_variables
+from qmlib.clustering.variables import scaled_coordinates, telling_coordinates
 from qmlib.densities.density_set import DensitySet
 from qmlib.densities.fuzzy import memberships
 from qmlib.densities.settings import check_count
-from qmlib.densities.width import similarity_coefficient, widths_between, widths_within
+from qmlib.densities.width import widths_between, widths_within
 from qmlib.labels import in_order_of_appearance
 from qmlib.progress import progress
 from qmlib.quantiles.histograms import Floats
 from qmlib.quantiles.table import QuantileTable
 
 MOST_SEARCHED = 1000
+MOST_WEIGHED = 300  # objects on which a table's variables are weighed
 _BLOCK = 2048
 
 
@@ -41,7 +44,7 @@ class AutoClustering(ClusterMixin, BaseEstimator):
 
     Results: `n_clusters_`, `labels_` (numbered as they first occur), `membership_` (objects ×
     clusters), `stability_`, and `similarity_` (each cluster's coefficient, equation 4; for a
-    table, its mean over the variables). A table also gives `variables_`, the names of those used.
+    table, its mean over the variables). `variables_` names the variables of a table that were used.
     """
 
     def __init__(
@@ -54,7 +57,7 @@ class AutoClustering(ClusterMixin, BaseEstimator):
         if self.n_clusters is not None:
             check_count("n_clusters", self.n_clusters)
         points, within, between = self._geometry(objects)
-        distinct, twin, searched = _distinct_and_searched(points)
+        distinct, twin, searched = _distinct_and_searched(points, MOST_SEARCHED)
         seen, copy_of = np.unique(searched, return_inverse=True)
         if (self.n_clusters or 1) > len(seen):
             raise ValueError(
@@ -81,7 +84,8 @@ class AutoClustering(ClusterMixin, BaseEstimator):
         self.n_clusters_ = membership.shape[1]
         self._order = found[np.unique(self.labels_, return_index=True)[1]]
         self.membership_ = membership[:, self._order]
-        self.similarity_ = _similarities(objects, self.labels_)
+        clusters = (objects[np.flatnonzero(self.labels_ == c)] for c in range(self.n_clusters_))
+        self.similarity_ = np.array([cluster_similarity(cluster) for cluster in clusters])
         self._fitted_count = self.n_clusters
         self._stability: Floats | None = None
         return self
@@ -106,21 +110,22 @@ class AutoClustering(ClusterMixin, BaseEstimator):
     ) -> tuple[Floats, Callable[[Floats], Floats], Callable[[Floats, Floats], Floats]]:
         """The objects as rows, and the distances within one set of rows and between two."""
         if isinstance(objects, DensitySet):
-            vars(self).pop("variables_", None)
+            self.variables_: tuple[str, ...] = ()
             return objects.masses, widths_within, widths_between
         if not isinstance(objects, QuantileTable):
             raise TypeError(
                 f"Expected a DensitySet or a QuantileTable, not {type(objects).__name__}."
             )
         points = scaled_coordinates(objects)
-        distinct, _, searched = _distinct_and_searched(points.reshape(len(points), -1))
-        kept = telling_variables(points[distinct[searched]])
-        self.variables_ = tuple(objects.variables[j] for j in kept)
-        rows = points[:, kept].reshape(len(points), -1)
-        return rows, lambda some: squareform(pdist(some)), euclidean_distances
+        distinct, _, searched = _distinct_and_searched(
+            points.reshape(len(points), -1), MOST_WEIGHED
+        )
+        kept = telling_coordinates(points[distinct[searched]], self.n_clusters)
+        self.variables_ = tuple(compress(objects.variables, map(any, kept)))
+        return points[:, kept], lambda rows: squareform(pdist(rows)), euclidean_distances
 
 
-def _distinct_and_searched(points: Floats) -> tuple[Labels, Labels, Labels]:
+def _distinct_and_searched(points: Floats, most: int) -> tuple[Labels, Labels, Labels]:
     """The distinct rows, each row's place among them, and the places to search for clusters.
 
     Two fixed projections tell rows apart and put them in an order of their own, so the order of
@@ -131,12 +136,11 @@ def _distinct_and_searched(points: Floats) -> tuple[Labels, Labels, Labels]:
     _, distinct, twin, copies = np.unique(
         keys, return_index=True, return_inverse=True, return_counts=True
     )
-    # A few kinds with many copies are clusters; a collection that was merely repeated is not.
-    usual = int(np.median(copies))
-    if usual < len(distinct) / 2:
-        copies = np.maximum(copies // usual, 1)
+    # Copies make a cluster only in bulk. Otherwise they are repeated rows, or rounding.
+    if len(distinct) > 12 or np.median(copies) < 3:
+        copies[copies < len(points) / 4] = 1
     searched = np.repeat(np.arange(len(distinct)), copies)
-    spread = np.linspace(0, len(searched) - 1, min(len(searched), MOST_SEARCHED))
+    spread = np.linspace(0, len(searched) - 1, min(len(searched), most))
     return distinct, twin, searched[spread.round().astype(int)]
 
 
@@ -164,15 +168,3 @@ def _membership(reach: Floats) -> Floats:
     ratio = np.median(ranked[:, 0] / ranked[:, -1].clip(1e-300))
     power = np.log(19) / -np.log(np.clip(ratio, 19 ** (-1 / 2), 19 ** (-1 / 12)))
     return memberships(reach, 1 + 2 / power)
-
-
-def _similarities(objects: DensitySet | QuantileTable, labels: Labels) -> Floats:
-    clusters = (objects[np.flatnonzero(labels == c)] for c in range(labels.max() + 1))
-    return np.array([_similarity(cluster) for cluster in clusters])
-
-
-def _similarity(cluster: DensitySet | QuantileTable) -> float:
-    if isinstance(cluster, DensitySet):
-        return similarity_coefficient(cluster)
-    each = (DensitySet.from_quantiles(cluster, variable) for variable in cluster.variables)
-    return float(np.mean([similarity_coefficient(densities) for densities in each]))

@@ -1,23 +1,35 @@
 """The evidence that a gap parts two groups of objects."""
 
+import math
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
 from qmlib.clustering.graph import path_lengths
-from qmlib.densities.kernels import compiled
+from qmlib.compiling import compiled
 from qmlib.quantiles.histograms import Floats
 
 Group = tuple[int, ...]  # positions of objects, rising
 NEIGHBOURS = 8
+_TINY = 1e-100
 
 
 @dataclass(frozen=True)
 class Gap:
     evidence: float  # a log likelihood ratio; see `valley_evidence`
     margin: float  # how much further a typical object is from the other group than from its own
+    extent: float  # the size of the wider group, in units of the distance between their centres
     sizes: tuple[int, int]
+
+
+@dataclass(frozen=True)
+class _Reach:
+    """Squared distances from every object to one group."""
+
+    near: Floats  # row m holds the mean over the m + 1 nearest members
+    middle: Floats  # the median over the members
+    spread: float  # a typical member's `middle`
+    noise: float  # and its distance to its nearest, which sampling noise keeps above 0
 
 
 class Gaps:
@@ -26,7 +38,18 @@ class Gaps:
     def __init__(self, distances: Floats) -> None:
         self._squares = path_lengths(distances) ** 2
         np.fill_diagonal(self._squares, np.inf)  # no object vouches for itself
-        self.reach, self.between = cache(self._reach), cache(self._between)
+        self._reaches: dict[Group, _Reach] = {}
+        self._gaps: dict[tuple[Group, Group], Gap] = {}
+
+    def reach(self, group: Group) -> _Reach:
+        if group not in self._reaches:
+            ranked = np.sort(self._squares[list(group)].T).T
+            near = ranked[:NEIGHBOURS].cumsum(axis=0)
+            near /= np.arange(1, len(near) + 1)[:, None]
+            middle = ranked[(len(group) - 1) // 2].copy()
+            spread, noise = _median(middle.take(group)), _median(near[0].take(group))
+            self._reaches[group] = _Reach(near, middle, spread, noise)
+        return self._reaches[group]
 
     def leanings(self, first: Group, second: Group) -> Floats:
         """Place the members of both groups on a line, the first group's towards the left.
@@ -34,18 +57,27 @@ class Gaps:
         An object's place is its mean squared distance to its nearest few in the first group,
         less the same in the second.
         """
-        last = max(min(NEIGHBOURS, len(first) - 1, len(second) - 1) - 1, 0)
-        return (self.reach(first)[last] - self.reach(second)[last])[[*first, *second]]
+        last = min(NEIGHBOURS, len(first) - 1, len(second) - 1) - 1
+        return (self.reach(first).near[last] - self.reach(second).near[last]).take(first + second)
 
-    def _reach(self, group: Group) -> Floats:
-        """Row m holds every object's mean squared distance to its m + 1 nearest in the group."""
-        nearest = np.sort(self._squares[:, group])[:, :NEIGHBOURS].T
-        return nearest.cumsum(axis=0) / np.arange(1, len(nearest) + 1)[:, None]
+    def between(self, first: Group, second: Group) -> Gap:
+        if (first, second) not in self._gaps:
+            line, one, other = self.leanings(first, second), self.reach(first), self.reach(second)
+            centres = _median(one.middle.take(second)) - (one.spread + other.spread) / 2
+            size = max(one.spread - one.noise, other.spread - other.noise)
+            # A far member can throw its group past the other, which leaves a gap that is not there.
+            in_order = _median(line[: len(first)]) < _median(line[len(first) :])
+            self._gaps[first, second] = Gap(
+                evidence=valley_evidence(np.sort(line), len(first)) if in_order else 0.0,
+                margin=math.sqrt(max(_median(np.abs(line)), _TINY)),
+                extent=math.sqrt(max(size, _TINY) / max(centres, _TINY)),
+                sizes=(len(first), len(second)),
+            )
+        return self._gaps[first, second]
 
-    def _between(self, first: Group, second: Group) -> Gap:
-        line = self.leanings(first, second)
-        margin = np.sqrt(np.sort(np.abs(line))[len(line) // 2])
-        return Gap(valley_evidence(np.sort(line), len(first)), margin, (len(first), len(second)))
+
+def _median(values: Floats) -> float:
+    return float(np.sort(values)[len(values) // 2])  # np.median is ten times slower on so few
 
 
 @compiled

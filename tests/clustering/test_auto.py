@@ -1,0 +1,257 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+
+from qmlib import AutoClustering, DensitySet, QuantileTable, similarity_coefficient
+from qmlib.clustering import auto
+from qmlib.clustering.validity import error_rate
+from qmlib.workbook.image_sets import load_flowers, load_textures
+from qmlib.workbook.synthetic import student_classes, uniform_classes
+
+EDGES = np.linspace(-10, 50, 241)
+
+
+def normals(means, deviation=1.0):
+    cumulative = stats.norm.cdf(EDGES, np.asarray(means, float)[:, None], deviation)
+    return DensitySet.from_histograms(np.diff(cumulative), EDGES)
+
+
+def intervals(centres, seed=0):
+    centres = np.asarray(centres, float).reshape(len(centres), -1)
+    radii = np.random.default_rng(seed).uniform(0.8, 1.2, centres.shape)
+    return QuantileTable.from_intervals(centres - radii, centres + radii)
+
+
+def from_rows(values):
+    """A table from raw values of shape (objects, rows, variables)."""
+    objects, rows, variables = values.shape
+    frame = pd.DataFrame(values.reshape(-1, variables)).add_prefix("x")
+    return QuantileTable.from_samples(frame.assign(by=np.repeat(range(objects), rows)), "by")
+
+
+def groups(*sizes):
+    return np.repeat(np.arange(len(sizes)), sizes)
+
+
+def found(objects, n_clusters=None):
+    return AutoClustering(n_clusters).fit(objects).labels_.tolist()
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.mark.parametrize("mixing", [0, 0.4, 0.5])
+def test_example_1_has_two_chains(mixing):
+    densities, truth = uniform_classes(mixing)
+    assert found(densities) == truth.tolist()
+
+
+def test_example_2_has_three_groups_of_three():
+    distributions, truth = student_classes()
+    assert found(DensitySet.from_distributions(distributions)) == truth.tolist()
+
+
+def test_textures_are_three_materials():
+    densities, truth = load_textures()
+    assert error_rate(truth, found(densities)) <= 0.0069
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_flowers_given_two(large):
+    densities, truth = load_flowers(large=large)
+    assert error_rate(truth, found(densities, 2)) <= 0.055
+
+
+def test_oils_part_from_fats(oil):
+    assert found(oil) == [0] * 6 + [1] * 2
+
+
+@pytest.mark.parametrize(("count", "length"), [(9, 2), (30, 6), (60, 20), (150, 30)])
+def test_a_chain_is_one_cluster_even_where_widths_reach_1(count, length):
+    assert set(found(normals(np.linspace(0, length, count)))) == {0}
+
+
+@pytest.mark.parametrize("variables", [1, 2, 10])
+def test_blobs_are_seldom_split(variables, rng):
+    splits = [max(found(intervals(3 * rng.normal(size=(30, variables))))) > 0 for _ in range(12)]
+    assert sum(splits) <= 1
+
+
+def test_sampling_noise_is_no_structure(rng):
+    assert set(found(DensitySet.from_samples(list(rng.normal(size=(50, 100)))))) == {0}
+
+
+def test_unequal_sizes_and_spreads(rng):
+    truth = groups(70, 12, 4)
+    means = 6 * truth + np.array([0.5, 0.05, 0.2])[truth] * rng.normal(size=len(truth))
+    assert found(normals(means, 3)) == truth.tolist()
+
+
+def test_many_tiny_clusters(rng):
+    truth = groups(*[3] * 12)
+    assert found(intervals(10 * np.eye(12)[truth] + rng.normal(0, 0.3, (36, 12)))) == truth.tolist()
+
+
+def test_clusters_within_clusters_are_found(rng):
+    truth = groups(15, 15, 15, 15)
+    centres = np.array([0, 15, 200, 215])[truth] + rng.normal(size=60)
+    assert found(intervals(centres)) == truth.tolist()
+
+
+def test_strays_join_a_cluster_and_show_as_doubtful(rng):
+    truth = groups(20, 20)
+    model = AutoClustering().fit(normals([*(10 * truth + rng.normal(0, 0.2, 40)), 30, 40]))
+    assert (model.n_clusters_, model.labels_[:40].tolist()) == (2, truth.tolist())
+    assert model.membership_.max(axis=1)[40:].max() < 0.6
+    assert model.membership_.max(axis=1)[:40].min() > 0.9
+
+
+@pytest.mark.parametrize("build", [normals, intervals])
+def test_far_strays_do_not_split_clusters(build, rng):
+    draws = (np.r_[6 * groups(10, 10, 10) + rng.normal(0, 0.2, 30), 45, -8] for _ in range(10))
+    assert sum(max(found(build(places))) == 2 for places in draws) >= 9
+
+
+def test_among_a_handful_a_stray_may_be_a_cluster():
+    assert found(intervals([0, 1, 2, 3, 100]), 2) == [0, 0, 0, 0, 1]
+
+
+def test_noisy_but_clear_clusters_have_high_memberships(rng):
+    bell = normals(groups(20, 20)).masses
+    noisy = DensitySet.from_histograms(rng.multinomial(100, bell), EDGES)
+    assert np.median(AutoClustering().fit(noisy).membership_.max(axis=1)) == pytest.approx(
+        0.95, 0.01
+    )
+
+
+def test_one_wild_row_decides_nothing(rng):
+    truth = groups(10, 10)
+    values = rng.normal(size=(20, 100, 2)) + truth[:, None, None] * [2, 0]
+    values[3, 0, 0] = 1e9
+    assert found(from_rows(values)) == truth.tolist()
+
+
+def test_wild_maxima_in_a_summary_decide_nothing(rng):
+    truth = groups(12, 12)
+    values = np.arange(5.0) + (2 * truth + rng.normal(0, 0.1, 24))[:, None, None]
+    values[::2, 0, -1] = 1e6
+    assert found(QuantileTable(values, np.linspace(0, 1, 5))) == truth.tolist()
+
+
+def test_groups_that_differ_only_in_spread_or_shape(rng):
+    size = (10, 400, 1)
+    two_peaks = rng.choice([-0.95, 0.95], size) + 0.31 * rng.normal(size=size)
+    values = np.concatenate([rng.normal(size=size), rng.normal(0, 2, size), two_peaks])
+    assert found(from_rows(values)) == groups(10, 10, 10).tolist()
+
+
+def test_noise_variables_are_left_out(rng):
+    truth = groups(20, 20)
+    centres = 5 * rng.normal(size=(40, 30))
+    centres[:, 7] = 12 * truth + rng.normal(size=40)
+    model = AutoClustering().fit(intervals(centres))
+    assert model.labels_.tolist() == truth.tolist()
+    assert "variable 8" in model.variables_
+    assert len(model.variables_) < 10
+
+
+def test_a_rating_makes_no_clusters(rng):
+    values = np.column_stack([rng.integers(1, 6, 60), rng.normal(size=(60, 5))])
+    assert set(found(QuantileTable.from_intervals(values - 2, values + 2))) == {0}
+
+
+def test_a_constant_variable_is_left_out(rng):
+    ends = np.column_stack([10 * groups(8, 8) + rng.normal(size=16), np.full(16, 0.1)])
+    model = AutoClustering().fit(QuantileTable.from_intervals(ends, ends))
+    assert (model.n_clusters_, model.variables_) == (2, ("variable 1",))
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 40])
+def test_identical_objects_are_one_cluster(count):
+    table = QuantileTable(np.ones((count, 2, 2)), (0, 1))
+    for objects in (normals([0] * count), table):
+        model = AutoClustering().fit(objects)
+        assert model.membership_.tolist() == [[1]] * count
+        assert model.similarity_.tolist() == model.stability_.tolist() == [1]
+
+
+@pytest.mark.parametrize("sizes", [(2, 2), (20, 3), (5, 5, 5, 5, 5, 5)])
+def test_copies_of_a_few_objects_are_clusters(sizes):
+    assert found(normals(2 * groups(*sizes))) == groups(*sizes).tolist()
+
+
+def test_repeating_every_object_changes_nothing(rng):
+    means = 5 * groups(10, 10) + rng.normal(0, 0.3, 20)
+    assert found(normals(np.tile(means, 3))) == groups(10, 10).tolist() * 3
+
+
+@given(st.lists(st.integers(0, 40), min_size=1, max_size=16), st.data())
+def test_a_given_count_is_honoured_and_memberships_agree(means, data):
+    count = data.draw(st.integers(1, len(set(means))))
+    model = AutoClustering(count).fit(normals(means))
+    assert list(dict.fromkeys(model.labels_)) == list(range(count))
+    assert model.n_clusters_ == count == len(model.similarity_)
+    np.testing.assert_array_equal(model.membership_.argmax(axis=1), model.labels_)
+    np.testing.assert_allclose(model.membership_.sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("n_clusters", [None, 3])
+def test_order_and_units_do_not_matter(n_clusters, rng):
+    table = intervals(rng.normal(size=(30, 3)) + 3 * groups(15, 15)[:, None])
+    order = rng.permutation(30)
+    moved = QuantileTable(table.values[order] * [[1e6], [1], [1e-4]] + 7, table.levels)
+    first, second = (AutoClustering(n_clusters).fit(each) for each in (table, moved))
+    assert error_rate(first.labels_[order], second.labels_) == 0
+    np.testing.assert_allclose(first.membership_.max(1)[order], second.membership_.max(1), 1e-6)
+    np.testing.assert_allclose(
+        first.stability_[first.labels_[order]], second.stability_[second.labels_]
+    )
+
+
+@pytest.mark.parametrize("build", [normals, intervals])
+def test_objects_beyond_the_search_join_their_neighbours(build, rng, monkeypatch):
+    monkeypatch.setattr(auto, "MOST_SEARCHED", 90)
+    monkeypatch.setattr(auto, "MOST_WEIGHED", 50)
+    truth = groups(1500, 900, 600)
+    assert found(build(8 * truth + rng.normal(0, 0.3, 3000))) == truth.tolist()
+
+
+def test_similarity_and_stability_follow_the_labels(rng):
+    # The firm cluster comes last, and the blob before it is cut in two.
+    densities = normals([*rng.normal(0, 0.5, 40), *rng.normal(20, 0.02, 20)])
+    model = AutoClustering(3).fit(densities)
+    assert model.similarity_[2] == similarity_coefficient(densities[40:])
+    assert model.stability_[2] > 0.9 > model.stability_[:2].min()
+
+
+@pytest.mark.parametrize("n_clusters", [0, 1.5, True, "2"])
+def test_a_bad_count_is_refused(n_clusters):
+    with pytest.raises(ValueError, match="n_clusters must be"):
+        found(normals([0, 1, 2]), n_clusters)
+
+
+def test_more_clusters_than_distinct_objects_are_refused():
+    with pytest.raises(ValueError, match="at most 2 clusters"):
+        found(normals([0, 0, 1]), 3)
+
+
+def test_a_bare_array_is_refused():
+    with pytest.raises(TypeError, match="DensitySet or a QuantileTable"):
+        found(np.eye(3))
+
+
+def test_it_is_a_scikit_learn_estimator(oil):
+    model = AutoClustering(2).fit(oil)
+    with pytest.raises(NotFittedError):
+        _ = clone(model).stability_
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).stability_, model.stability_)
+    assert len(model.set_params(n_clusters=3).fit(oil).stability_) == 3
