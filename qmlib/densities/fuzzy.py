@@ -171,8 +171,10 @@ def _update(
 ) -> tuple[Floats, float, float]:
     """Renew `membership`; return the next representatives' sums, the change and the objective."""
     sums, change, objective = np.zeros(representatives.shape), 0.0, 0.0
-    for first in range(0, len(masses), 64):  # few enough rows to be read from memory only once
-        rows = masses[first : first + 64]
+    # Few enough rows at a time to be read from memory only once.
+    step = 4 * min(max(2**16 // masses.shape[1], 1), 16)
+    for first in range(0, len(masses), step):
+        rows = masses[first : first + step]
         widths = block_widths(rows, representatives)
         weights = memberships(widths, fuzziness)
         for j in range(len(rows)):
@@ -187,11 +189,17 @@ def _update(
 
 @compiled
 def _add_weighted(sums: Floats, masses: Floats, weights: Floats) -> None:
-    for j in range(len(masses)):
+    """Add weightsᵀ · masses, four rows to each pass over the sums."""
+    last = len(masses) - 1
+    for j in range(0, len(masses), 4):
+        k, m, n = min(j + 1, last), min(j + 2, last), min(j + 3, last)
         for i in range(len(sums)):
-            weight = weights[j, i]
+            a, b = weights[j, i], weights[k, i] * (k > j)  # a repeat at the end weighs nothing
+            c, d = weights[m, i] * (m > k), weights[n, i] * (n > m)
             for x in range(sums.shape[1]):
-                sums[i, x] += weight * masses[j, x]
+                sums[i, x] += (
+                    a * masses[j, x] + b * masses[k, x] + c * masses[m, x] + d * masses[n, x]
+                )
 
 
 def _spread_start(masses: Floats, clusters: int, random: np.random.Generator) -> Floats:

@@ -5,9 +5,9 @@ A pixel counts in proportion to its opacity.
 """
 
 import numpy as np
-from scipy.ndimage import correlate1d
 
 from qmlib.compiling import compiled
+from qmlib.densities.filters import blur, filtered
 from qmlib.densities.image_files import Pixels
 from qmlib.quantiles.histograms import Floats
 
@@ -15,6 +15,7 @@ RGB_BINS, COLOUR_BINS, CONTRAST_BINS, RELIEF_BINS, GRAIN_BINS = 32, 32, 48, 32, 
 # Each scale is twice as coarse as the one before. The coarsest has too few pixels for shapes.
 SCALES, SHAPE_SCALES = 4, 3
 _UNIT = 1024  # a contrast of 100%, in whole numbers
+_SLOPE, _EASE = np.array([[-1.0, 0, 1], [3, 10, 3]])  # Scharr's gradient
 
 # Eight points on a circle of radius 3, and the 36 patterns that they form up to rotation.
 _CIRCLE = ((0, 3), (2, 2), (3, 0), (2, -2), (0, -3), (-2, -2), (-3, 0), (-2, 2))
@@ -77,7 +78,7 @@ def _colour(channels: list[Floats], opacity: Floats) -> Floats:
 def _pattern(detail: Floats, opacity: Floats) -> Floats:
     """Which of eight neighbours are brighter than a pixel (Ojala's local binary patterns)."""
     height, width = detail.shape
-    padded = np.pad(_blur(detail, 0.7), 3, "symmetric")
+    padded = np.pad(blur(detail, 0.7), 3, "symmetric")
     centre, codes = padded[3:-3, 3:-3], np.zeros(detail.shape, np.uint8)
     for bit, (down, right) in enumerate(_CIRCLE):
         brighter = padded[3 + down :, 3 + right :][:height, :width] > centre
@@ -100,10 +101,8 @@ def _relief(detail: Floats, opacity: Floats) -> Floats:
 
 def _grain(detail: Floats, opacity: Floats) -> Floats:
     """How far nearby edges run one way, from 0 to 1 (the coherence of the structure tensor)."""
-    x, y = (
-        correlate1d(correlate1d(detail, [-1, 0, 1], axis), [3, 10, 3], 1 - axis) for axis in (0, 1)
-    )
-    xx, yy, xy = _blur(x * x, 2.5), _blur(y * y, 2.5), _blur(x * y, 2.5)
+    x, y = filtered(detail, _SLOPE, _EASE, 1.0), filtered(detail, _EASE, _SLOPE, 1.0)
+    xx, yy, xy = blur(x * x, 2.5), blur(y * y, 2.5), blur(x * y, 2.5)
     coherence = np.sqrt((xx - yy) ** 2 + 4 * xy**2) / np.maximum(xx + yy, 1)
     return _tally(_bin(coherence, 0, 1, GRAIN_BINS), opacity, GRAIN_BINS)
 
@@ -116,7 +115,7 @@ def _details(grey: Floats, opacity: Floats) -> list[tuple[Floats, Floats]]:
     light, details = 16 * grey * opacity, []
     for _ in range(SCALES):
         own = light / np.maximum(opacity, 1)
-        around = _blur(light, 2) / np.maximum(_blur(256 * opacity, 2) / 256, 1 / 256)
+        around = blur(light, 2) / np.maximum(blur(256 * opacity, 2) / 256, 1 / 256)
         contrast = (own - around) / (around + 16 * 3 * 4)  # four levels more, for noise in the dark
         details.append((np.rint(_UNIT * contrast) * (opacity > 0), opacity))
         light, opacity = (_halved(plane) for plane in (light, opacity))
@@ -124,16 +123,7 @@ def _details(grey: Floats, opacity: Floats) -> list[tuple[Floats, Floats]]:
 
 
 def _halved(plane: Floats) -> Floats:
-    return np.ceil(_blur(256 * plane, 1)[::2, ::2] / 256)
-
-
-def _blur(plane: Floats, deviation: float) -> Floats:
-    """A Gaussian blur in whole numbers, whose sums do not depend on their order."""
-    reach = np.arange(-round(3 * deviation), round(3 * deviation) + 1)
-    kernel = np.rint(64 * np.exp(-0.5 * (reach / deviation) ** 2))
-    for axis in (0, 1):
-        plane = np.rint(correlate1d(plane, kernel, axis) / kernel.sum())
-    return plane
+    return np.ceil(blur(256 * plane, 1)[::2, ::2] / 256)
 
 
 def _arch(length: int) -> Floats:

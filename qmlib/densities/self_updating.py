@@ -12,6 +12,8 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 
+from qmlib.compiling import compiled
+from qmlib.densities.cells import read_only
 from qmlib.densities.density_set import DensitySet, require_densities
 from qmlib.densities.settings import check_count, check_number
 from qmlib.densities.width import widths_within
@@ -83,12 +85,15 @@ class SelfUpdatingClustering(ClusterMixin, BaseEstimator):
         reach = widths.sum() / max(widths.size - len(widths), 1) + 1e-12
         window, scale = self.window * reach, min(self.window, 1) * reach
         for _ in progress(range(self.max_iter), "Self-updating"):
-            group = np.unique((widths <= COINCIDE * scale).argmax(axis=1), return_inverse=True)[1]
-            averaging = _averaging(group[owner], owner)
-            moved = _kernel(widths, reach, window) @ (masses * np.bincount(owner)[:, None])
-            moved /= moved.sum(axis=1, keepdims=True)
-            movement = float(np.abs(moved - masses).sum(axis=1).max() / 2)
-            masses, owner = averaging @ moved, group[owner]
+            kept, group = np.unique(
+                (widths <= COINCIDE * scale).argmax(axis=1), return_inverse=True
+            )
+            weights = _kernel(widths, reach, window)
+            weights *= np.bincount(owner).astype(float)
+            before, masses = read_only(masses), weights @ masses
+            movement = _normalise_and_compare(masses, before)
+            if len(kept) < len(masses):
+                masses, owner = _averaging(group[owner], owner) @ masses, group[owner]
             converged = movement < min(self.tol, COINCIDE * scale)
             yield _State(masses, owner, movement, converged, scale)
             if converged:
@@ -101,6 +106,21 @@ def _kernel(widths: Floats, reach: float, window: float) -> Floats:
     within = widths <= reach
     widths *= -1 / window
     return np.multiply(np.exp(widths, out=widths), within, out=widths)
+
+
+@compiled
+def _normalise_and_compare(masses: Floats, before: Floats) -> float:
+    """Scale each row to sum to 1, in place; return the greatest width from a row of `before`."""
+    movement = 0.0
+    for row in range(len(masses)):
+        total = distance = 0.0
+        for x in range(masses.shape[1]):
+            total += masses[row, x]
+        for x in range(masses.shape[1]):
+            masses[row, x] /= total
+            distance += abs(masses[row, x] - before[row, x])
+        movement = max(movement, distance / 2)
+    return movement
 
 
 def _averaging(group: NDArray[np.intp], owner: NDArray[np.intp]) -> csr_array:
