@@ -95,7 +95,7 @@ class AutoClustering(ClusterMixin, BaseEstimator):
         """Each cluster's mean overlap with its best match when a fifth of the objects is left out.
 
         Above 0.85 a cluster is firm, and below 0.6 it may be chance. This repeats the search
-        20 times, so it is computed when first read.
+        20 times, on the same variables, so it is computed when first read.
         """
         check_is_fitted(self)
         if self._stability is None:

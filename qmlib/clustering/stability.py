@@ -1,6 +1,7 @@
 """How well clusters survive a change in the data."""
 
 import numpy as np
+from sklearn.metrics.cluster import contingency_matrix
 
 from qmlib.clustering.partitions import Labels, best_partition
 from qmlib.progress import progress
@@ -10,22 +11,17 @@ RESAMPLES = 20
 MOST_RESAMPLED = 400
 
 
-def overlaps(labels: Labels, others: Labels, n_clusters: int) -> Floats:
-    """Each cluster's Jaccard index, |A ∩ B| / |A ∪ B|, with its best match among `others`.
-
-    A cluster that has no object here gets NaN.
-    """
-    shared = np.zeros((n_clusters, others.max() + 1))
-    np.add.at(shared, (labels, others), 1)
-    sizes = shared.sum(axis=1, keepdims=True)
-    either = np.where(sizes > 0, sizes + shared.sum(axis=0) - shared, np.nan)
+def overlaps(labels: Labels, others: Labels) -> Floats:
+    """Each cluster's Jaccard index, |A ∩ B| / |A ∪ B|, with its best match among `others`."""
+    shared = contingency_matrix(labels, others)
+    either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
     return (shared / either).max(axis=1)
 
 
 def resampled_stability(
     distances: Floats, labels: Labels, n_clusters: int | None, random: np.random.RandomState
 ) -> Floats:
-    """Each cluster's mean `overlaps` with the clusters of subsamples (Hennig, 2007).
+    """Each cluster's mean `overlaps` with the clusters of subsamples.
 
     A subsample has four fifths of the objects, or 400 if that is fewer, and at least one from
     each cluster. Unless `n_clusters` is given, it finds its own count.
@@ -38,5 +34,5 @@ def resampled_stability(
         firsts = np.unique(labels[order], return_index=True)[1]
         kept = np.sort(np.r_[order[firsts], np.delete(order, firsts)][:size])
         others, _ = best_partition(distances[np.ix_(kept, kept)], n_clusters)
-        scores.append(overlaps(labels[kept], others, found))
+        scores.append(overlaps(labels[kept], others))
     return np.mean(scores, axis=0)

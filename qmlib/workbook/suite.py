@@ -55,7 +55,6 @@ class Case:
 
     family: str
     n_clusters: int
-    sampled: bool
     densities: DensitySet
     truth: NDArray[np.intp]
 
@@ -92,7 +91,15 @@ def draw_case(family: str, n_clusters: int, sampled: bool, seed: int) -> Case:
     if sampled:
         values = round(200 * 10 ** rng.random())
         masses = rng.multinomial(values, masses) / values
-    return Case(family, n_clusters, sampled, DensitySet.from_histograms(masses, _EDGES), truth)
+    return Case(family, n_clusters, DensitySet.from_histograms(masses, _EDGES), truth)
+
+
+def two_clusters(size: int, separation: float, seed: int) -> Case:
+    """Normal densities whose means scatter round two centres, `separation` deviations apart."""
+    truth = np.repeat([0, 1], size)
+    means = 0.35 + 0.02 * (separation * truth + np.random.default_rng(seed).normal(size=2 * size))
+    masses = _bell(_X, means[:, None], 0.08)
+    return Case("two clusters", 2, DensitySet.from_histograms(masses, _EDGES), truth)
 
 
 def _centres(rng: np.random.Generator, count: int, on_a_line: bool) -> tuple[Floats, float]:
