@@ -1,5 +1,6 @@
 """Principal components of quantile vectors, by rank correlation (the paper's section 3.1)."""
 
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -102,4 +103,4 @@ def _signed(eigenvectors: Floats) -> Floats:
     return eigenvectors * np.sign(deciders[first, np.arange(len(first))])
 
 
-_CORRELATIONS = {"spearman": np.corrcoef, "kendall": _kendall}
+_CORRELATIONS: dict[str, Callable[..., Floats]] = {"spearman": np.corrcoef, "kendall": _kendall}

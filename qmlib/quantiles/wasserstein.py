@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.linalg import cholesky_banded
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import cdist
 
+from qmlib.progress import progress
 from qmlib.quantiles.histograms import Floats
 from qmlib.quantiles.table import QuantileTable, require_table
 
 MOST_PAIRWISE_OBJECTS = 20_000
+_BLOCK = 64  # rows of distances at a time
 
 
 def wasserstein_coordinates(table: QuantileTable, scale: bool = False) -> Floats:
@@ -36,7 +38,12 @@ def pairwise_wasserstein(table: QuantileTable, scale: bool = False) -> Floats:
     It is in the variables' own units, unless `scale` puts them on a common one.
     """
     check_pairwise_size(table)
-    return squareform(pdist(wasserstein_coordinates(table, scale)))
+    points, distances = wasserstein_coordinates(table, scale), np.empty((len(table), len(table)))
+    for start in progress(range(0, len(table), _BLOCK), "Distances"):
+        rows = slice(start, start + _BLOCK)
+        block = cdist(points[rows], points[start:])
+        distances[rows, start:], distances[start:, rows] = block, block.T
+    return distances
 
 
 def wasserstein_split(table: QuantileTable, first: str | int, second: str | int) -> pd.DataFrame:

@@ -134,3 +134,9 @@ def test_k_means_predicts_on_the_scale_that_it_was_fitted_on(shapes):
 def test_one_cluster_has_the_total_variance_for_inertia(table):
     model = WassersteinKMeans(1, scale=False).fit(table)
     assert model.inertia_ == pytest.approx(6 * (wasserstein_std(table) ** 2).sum())
+
+
+def test_distances_are_filled_in_across_blocks_of_rows():
+    places = np.random.default_rng(0).normal(size=150)
+    table = QuantileTable(places[:, None, None] + [0, 1], [0, 1])
+    assert_allclose(pairwise_wasserstein(table), np.abs(places[:, None] - places), atol=1e-12)
