@@ -112,9 +112,12 @@ def _weakest_borders(groups: Partition, gaps: Gaps) -> list[tuple[Group, Group]]
     pairs.sort(key=lambda pair: _beyond_chance(gaps.between(groups[pair[0]], groups[pair[1]])))
     linked = DisjointSet(range(len(groups)))
     borders = [(i, j) for i, j in pairs if linked.merge(i, j)]
-    if linked.n_subsets > 1:  # islands of groups are linked where they come closest
-        by_distance = (divmod(flat, len(groups)) for flat in np.argsort(apart, None, "stable"))
-        borders += [(min(i, j), max(i, j)) for i, j in by_distance if linked.merge(i, j)]
+    while linked.n_subsets > 1:  # islands of groups are linked where they come closest
+        island = np.array([linked[i] for i in range(len(groups))])
+        apart[island[:, None] == island] = np.inf
+        i, j = sorted(divmod(int(apart.argmin()), len(groups)))
+        linked.merge(i, j)
+        borders.append((i, j))
     return [(groups[i], groups[j]) for i, j in borders]
 
 

@@ -70,7 +70,7 @@ def telling_coordinates(points: Floats, n_clusters: int | None) -> NDArray[np.bo
     for subset in progress(sorted(subsets, key=lambda s: (-len(s), s)), "Weighing variables"):
         chosen = np.isin(part_of, subset)
         found = _support(points[:, chosen], n_clusters, PRICE + math.log(len(fine)))
-        if found > most + 1:
+        if found > max(most + 1, 0):  # on a near tie, or with no gap either way, keep more
             best, most = chosen, found
     return best
 

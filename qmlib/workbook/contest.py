@@ -35,6 +35,12 @@ def k_means_by_silhouette(densities: DensitySet, seed: int) -> Labels:
     return max(tries, key=lambda labels: silhouette_score(widths, labels, metric="precomputed"))
 
 
+def fca(densities: DensitySet, n_clusters: int, seed: int) -> Labels:
+    """The paper's fuzzy clustering, with its m = 2 and ample time to settle."""
+    model = FuzzyClustering(n_clusters, fuzziness=2, max_iter=3000, random_state=seed)
+    return model.fit_predict(densities)
+
+
 UNAIDED: dict[str, Method] = {
     "AutoClustering": lambda d, _, seed: AutoClustering().fit_predict(d),
     "Algorithm 3": lambda d, _, seed: SelfUpdatingClustering().fit_predict(d),
@@ -44,7 +50,7 @@ UNAIDED: dict[str, Method] = {
 }
 TOLD_THE_COUNT: dict[str, Method] = {
     "AutoClustering, told": lambda d, k, seed: AutoClustering(k).fit_predict(d),
-    "FCA": lambda d, k, seed: FuzzyClustering(k, fuzziness=2, random_state=seed).fit_predict(d),
+    "FCA": fca,
     **{name: method for name, method in COMPARISON_METHODS.items() if name not in UNAIDED},
 }
 

@@ -164,6 +164,11 @@ def test_noise_variables_are_left_out(rng):
     assert len(model.variables_) < 10
 
 
+def test_a_given_count_keeps_every_variable_when_none_shows_a_gap(rng):
+    tables = (intervals(rng.standard_t(3, size=(14, 4))) for _ in range(8))
+    assert {len(AutoClustering(2).fit(table).variables_) for table in tables} == {4}
+
+
 def test_a_rating_makes_no_clusters(rng):
     values = np.column_stack([rng.integers(1, 6, 60), rng.normal(size=(60, 5))])
     assert set(found(QuantileTable.from_intervals(values - 2, values + 2))) == {0}
