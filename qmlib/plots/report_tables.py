@@ -67,8 +67,9 @@ def distributions(table: QuantileTable, clusters: pd.Series) -> Figure:
         ax.set(ylim=(count - 0.3, -0.7), yticks=[])
         ax.spines["left"].set_visible(False)
         ax.grid(axis="x")
+    short = short_names(table.objects)
     for ax in axes[:, 0]:
-        _name_rows(ax, shown.objects, labels)
+        _name_rows(ax, [short[name] for name in shown.objects], labels)
     return figure
 
 
@@ -143,7 +144,7 @@ def merge_tree(tree: "ConceptualClustering", clusters: pd.Series) -> Figure:
     sizes = np.append(np.ones(count), tree.linkage_[:, 3])[shape["leaves"]]
     names = [
         name + f" and {size - 1:,.0f} more" * int(size > 1)
-        for name, size in zip(short_names(leaves.index).values(), sizes, strict=True)
+        for name, size in zip(leaves.index.map(short_names(clusters.index)), sizes, strict=True)
     ]
     _colour_rows(ax, np.arange(len(names)), names, leaves.to_numpy())
     ax.spines["left"].set_visible(False)
@@ -188,7 +189,8 @@ def _named(
 ) -> tuple[dict[str, str], Colours]:
     """The short forms of the first few names, and the colour of each short form."""
     names = pd.Index(wanted).intersection(present, sort=False)
-    short = short_names(names if len(names) <= 10 else names[:MOST_ARROWS])
+    every = short_names(present)  # cut all, so that alike names are numbered as in other figures
+    short = {name: every[name] for name in names[: 10 if len(names) <= 10 else MOST_ARROWS]}
     return short, dict(zip(short.values(), _inks(short, colours, INK), strict=True))
 
 
@@ -215,7 +217,7 @@ def _quartiles(table: QuantileTable) -> np.ndarray:
 def _name_rows(ax: Axes, objects: Sequence[str], labels: np.ndarray) -> None:
     """Name each object or, in a crowd, each cluster that has room for a name."""
     if len(objects) <= MOST_NAMED:
-        rows, names = np.arange(len(objects)), list(short_names(objects).values())
+        rows, names = np.arange(len(objects)), objects
     else:
         labels, starts, sizes = np.unique(labels, return_index=True, return_counts=True)
         middles = starts + (sizes - 1) / 2

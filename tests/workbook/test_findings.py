@@ -8,7 +8,7 @@ import pytest
 
 from qmlib import AutoClustering, QuantileTable, pairwise_wasserstein
 from qmlib.quantiles.reading import read_with_record
-from qmlib.workbook import findings, summaries
+from qmlib.workbook import captions, findings, summaries
 
 LEVELS = (0, 0.25, 0.5, 0.75, 1)
 FLAT = np.array([-2, -1, 0, 1, 2])
@@ -121,7 +121,7 @@ def test_the_strongest_correlation_may_be_negative():
 
 def test_reading_tells_what_was_left_out_or_missing():
     rows = pd.DataFrame({"g": [*"aaabb"], "x": [1, 2, None, 4, 5], "one": 1, "who": [*"vwxyz"]})
-    text = " ".join(findings.on_reading(*read_with_record(rows, "g")))
+    text = " ".join(captions.on_reading(*read_with_record(rows, "g")))
     assert "5 rows, 2 to 3 for each" in text and "1 in x" in text
     assert text.count("who") == 1 and "constant: one" in text
 
