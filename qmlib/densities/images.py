@@ -10,6 +10,7 @@ from qmlib.densities import image_features as counted
 from qmlib.densities.cells import Cells, Grid, Parts, check_size
 from qmlib.densities.density_set import DensitySet
 from qmlib.densities.image_files import PathLike, Pixels, image_names, image_paths, read_pixels
+from qmlib.densities.kernels import serial_blas
 from qmlib.densities.smoothing import smooth
 from qmlib.labels import as_names
 from qmlib.progress import progress
@@ -114,7 +115,8 @@ def image_densities(
     names = as_names(image_names(files), len(files), "image")
     check_size(len(files), len(chosen.cells))
     workers = Parallel(n_jobs, prefer="threads", return_as="generator")
-    return chosen.densities(workers(delayed(_masses)(file, features) for file in files), names)
+    with serial_blas():
+        return chosen.densities(workers(delayed(_masses)(file, features) for file in files), names)
 
 
 def _masses(path: PathLike, features: str) -> Floats:

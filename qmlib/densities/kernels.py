@@ -7,10 +7,12 @@ abort a process that forks, or that calls them from two threads at once.
 import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numba
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from qmlib.compiling import compiled
 from qmlib.quantiles.histograms import Floats
@@ -18,6 +20,12 @@ from qmlib.quantiles.histograms import Floats
 # A block of this many rows by this many cells stays in the processor's cache.
 _ROWS, _CELLS = 64, 512
 _STEPS_PER_TASK = 4_000_000
+_BLAS = ThreadpoolController().select(user_api="blas")
+
+
+def serial_blas() -> AbstractContextManager[Any]:
+    """Hold BLAS to one thread. After each product its others spin, on the cores that ours need."""
+    return _BLAS.limit(limits=1)
 
 
 def in_threads(work: Callable[[Any], Any], tasks: Sequence[Any]) -> Iterator[Any]:

@@ -15,6 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from qmlib.compiling import compiled
 from qmlib.densities.cells import read_only
 from qmlib.densities.density_set import DensitySet, require_densities
+from qmlib.densities.kernels import in_threads, row_blocks, serial_blas
 from qmlib.densities.settings import check_count, check_number
 from qmlib.densities.width import widths_within
 from qmlib.labels import in_order_of_appearance
@@ -88,10 +89,7 @@ class SelfUpdatingClustering(ClusterMixin, BaseEstimator):
             kept, group = np.unique(
                 (widths <= COINCIDE * scale).argmax(axis=1), return_inverse=True
             )
-            weights = _kernel(widths, reach, window)
-            weights *= np.bincount(owner).astype(float)
-            before, masses = read_only(masses), weights @ masses
-            movement = _normalise_and_compare(masses, before)
+            masses, movement = _step(masses, np.bincount(owner), widths, reach, window)
             if len(kept) < len(masses):
                 masses, owner = _averaging(group[owner], owner) @ masses, group[owner]
             converged = movement < min(self.tol, COINCIDE * scale)
@@ -101,11 +99,19 @@ class SelfUpdatingClustering(ClusterMixin, BaseEstimator):
             widths = widths_within(masses)
 
 
-def _kernel(widths: Floats, reach: float, window: float) -> Floats:
-    """Turn the widths into weights, in place."""
-    within = widths <= reach
-    widths *= -1 / window
-    return np.multiply(np.exp(widths, out=widths), within, out=widths)
+def _step(
+    masses: Floats, copies: NDArray[np.intp], widths: Floats, reach: float, window: float
+) -> tuple[Floats, float]:
+    """Each density's weighted mean of its neighbours, and the furthest that any has moved."""
+    masses, moved = read_only(masses), np.empty(masses.shape)
+
+    def move(rows: slice) -> float:
+        weights = np.exp(widths[rows] * (-1 / window)) * ((widths[rows] <= reach) * copies)
+        return _normalise_and_compare(np.matmul(weights, masses, out=moved[rows]), masses[rows])
+
+    blocks = row_blocks(len(masses), masses.size // 8 + 1)  # products are quicker in tall blocks
+    with serial_blas():
+        return moved, max(in_threads(move, blocks))
 
 
 @compiled
