@@ -1,0 +1,170 @@
+"""qmlib beside its peers, on the same input. A disagreement between them stops the run."""
+
+import sys
+import warnings
+
+import fastcluster
+import inputs
+import nbformat
+import numpy as np
+import ot
+import skfda
+import skfuzzy
+from KDEpy import FFTKDE
+from measure import QMLIB, as_time, run, timed
+from numpy.testing import assert_allclose, assert_array_equal, assert_array_less
+from scipy.cluster.hierarchy import fcluster
+from scipy.spatial.distance import pdist, squareform
+from sklearn.exceptions import ConvergenceWarning
+
+import qmlib
+from qmlib.densities.images import FEATURES
+from qmlib.labels import in_order_of_appearance
+from qmlib.workbook.reproduce import choose
+
+HEADER = ("Work", "Peer", "qmlib", "Peer's time", "Speed", "Target", "Met")
+ITERATIONS = 20
+
+
+def row(work, peer, ours, theirs, target):
+    ratio = theirs / ours
+    speed = f"{ratio:.0f}×" if ratio >= 20 else f"{ratio:#.3g}×"
+    met = "yes" if ratio >= target else "**no**"
+    return work, peer, as_time(ours), as_time(theirs), speed, f"{target}×", met
+
+
+def widths(scratch):
+    for count, cells, target in ((2000, 256, 6), (276, 32_768, 4)):
+        densities = inputs.densities(count, cells)
+        ours, found = timed(lambda d=densities: qmlib.pairwise_width(d))
+        theirs, expected = timed(lambda d=densities: pdist(d.masses, "cityblock"))
+        assert_allclose(found, squareform(expected) / 2, atol=1e-12)
+        work = f"`pairwise_width`, {count:,} × {cells:,} cells"
+        yield row(work, "SciPy `pdist`, cityblock", ours, theirs, target)
+
+
+def conceptual(scratch):
+    table = inputs.table(10_000, levels=2)
+    ends = table.normalised().values.reshape(len(table), -1)
+    ours, fitted = timed(lambda: qmlib.ConceptualClustering(n_clusters=4).fit(table))
+    theirs, tree = timed(lambda: fastcluster.linkage_vector(ends, "ward"))
+    # The criteria differ, so only the four groups are common to the two trees.
+    assert_array_equal(fitted.labels_, in_order_of_appearance(fcluster(tree, 4, "maxclust")))
+    work = "`ConceptualClustering`, 10,000 × 8 intervals"
+    yield row(work, "fastcluster `linkage_vector`, Ward", ours, theirs, 3)
+
+
+def fuzzy(scratch):
+    """All three take the same number of steps from the same representatives."""
+    densities = inputs.densities(5000)
+    start = np.random.default_rng(0).dirichlet(np.ones(4), len(densities))
+    model = qmlib.FuzzyClustering(4, fuzziness=2, init=start, max_iter=ITERATIONS, tol=0)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        ours, _ = timed(lambda: model.fit(densities))
+    work = f"`FuzzyClustering`, 5,000 × 256, 4 clusters, {ITERATIONS} iterations"
+
+    theirs, (_, membership, *_, steps, _) = timed(
+        lambda: skfuzzy.cmeans(densities.masses.T, 4, 2, 0, ITERATIONS, "cityblock", start.T)
+    )
+    assert steps == model.n_iter_ == ITERATIONS
+    assert_allclose(model.membership_, membership.T, atol=1e-9)
+    yield row(work, "scikit-fuzzy `cmeans`, cityblock", ours, theirs, 3)
+
+    curves = skfda.FDataGrid(densities.masses)
+    first = skfda.FDataGrid(densities.mixtures(start.T**2).masses.copy())
+    peer = skfda.ml.clustering.FuzzyCMeans(
+        n_clusters=4, init=first, metric=skfda.misc.metrics.l1_distance, max_iter=ITERATIONS, tol=0
+    )
+    theirs, _ = timed(lambda: peer.fit(curves))
+    assert peer.n_iter_ == ITERATIONS
+    assert_allclose(model.membership_, peer.membership_degree_, atol=0.01)  # by Simpson's rule
+    yield row("the same", "scikit-fda `FuzzyCMeans`, L1", ours, theirs, 30)
+
+
+def samples(scratch):
+    frame, levels = inputs.raw_rows(2_000_000), [0, 0.1, 0.25, 0.5, 0.75, 0.9, 1]
+    ours, table = timed(lambda: qmlib.QuantileTable.from_samples(frame, "batch", levels))
+    theirs, expected = timed(lambda: frame.groupby("batch", sort=False).quantile(levels))
+    assert_allclose(table.quantile_vectors, expected, atol=1e-12)
+    work = "`from_samples`, 2 million rows, 2,000 groups, 4 variables"
+    yield row(work, "pandas `groupby().quantile()`", ours, theirs, 2)
+
+
+def images(scratch):
+    """`from_images` also decodes, so this calls the two steps that it takes after decoding."""
+    pictures = list(inputs.pictures(40))
+    for name, channels in (("grey", [[0.299], [0.587], [0.114]]), ("rgb", np.eye(3))):
+        features = FEATURES[name]
+        values = [(picture[..., :3].reshape(-1, 3) @ channels + 0.5) / 256 for picture in pictures]
+        ours, found = timed(lambda f=features: [f.masses(f.count(p)) for p in pictures])
+        theirs, expected = timed(lambda f=features, v=values: [_fft_kde(x, f.cells) for x in v])
+        assert_array_less(np.abs(np.subtract(found, expected)).sum(axis=1) / 2, 0.05)
+        work = f'Image densities, "{name}", 40 decoded images of 200 × 200'
+        yield row(work, "KDEpy `FFTKDE`", ours, theirs, 5)
+
+
+def _fft_kde(values, grid):
+    """KDEpy needs its points to surround the data, so they run one cell beyond each end."""
+    count, axes = values.shape
+    bins = grid.shape[0]
+    bandwidth = values.std(axis=0).mean() * count ** (-1 / (axes + 4))
+    centres = (np.arange(-1, bins + 1) + 0.5) / bins
+    points = np.stack(np.meshgrid(*[centres] * axes, indexing="ij"), -1).reshape(-1, axes)
+    heights = FFTKDE(bw=bandwidth).fit(values).evaluate(points)
+    heights = heights.reshape([bins + 2] * axes)[(slice(1, -1),) * axes].ravel()
+    return heights / heights.sum()
+
+
+def wasserstein(scratch):
+    table = inputs.table(1000, variables=1, levels=21)
+    quantiles = table.values[:, 0].T
+    atoms = (quantiles[1:] + quantiles[:-1]) / 2  # POT takes points: one in the middle of each bin
+
+    def batched():
+        batches = (np.broadcast_arrays(atoms[:, [i]], atoms[:, i + 1 :]) for i in range(999))
+        squares = [ot.wasserstein_1d(*batch, p=2, require_sort=False) for batch in batches]
+        return np.sqrt(np.concatenate(squares))
+
+    ours, found = timed(lambda: qmlib.pairwise_wasserstein(table))
+    theirs, expected = timed(batched)
+    assert_allclose(found, squareform(expected), rtol=0.01)
+    work = "`pairwise_wasserstein`, 1,000 objects, 20 bins"
+    yield row(work, "POT `wasserstein_1d`, batched", ours, theirs, 20)
+
+
+def self_updating(scratch):
+    """The gain is in the later steps, so it depends on how soon the groups settle."""
+    for kind, scatter in (("groups apart", 0.015), ("groups that touch", 0.05)):
+        densities = inputs.densities(1000, scatter=scatter)
+        ours, fitted = timed(lambda d=densities: qmlib.SelfUpdatingClustering().fit(d))
+        theirs, expected = timed(lambda d=densities: _as_printed(d.masses))
+        found = fitted.representatives_.masses[fitted.labels_]
+        assert_array_less(np.abs(found - expected).sum(axis=1), 0.01)
+        work = f"`SelfUpdatingClustering`, 1,000 × 256, {kind} ({fitted.n_iter_} steps)"
+        yield row(work, "Algorithm 3 as printed, in NumPy and SciPy", ours, theirs, 10)
+
+
+def _as_printed(masses):
+    mean, movement = None, 1
+    while movement >= 1e-4:
+        pairs = pdist(masses, "cityblock") / 2
+        mean, widths = mean or pairs.mean(), squareform(pairs)
+        kernel = np.where(widths <= mean, np.exp(-widths / (0.1 * mean)), 0)
+        before, masses = masses, kernel @ masses / kernel.sum(axis=1, keepdims=True)
+        movement = np.abs(masses - before).sum(axis=1).max() / 2
+    return masses
+
+
+def reproduce(scratch):
+    """The target is at most twice the time of as many notebooks that do next to nothing."""
+    count, line = len(choose([])), scratch / "line.ipynb"
+    cell = nbformat.v4.new_code_cell("import seaborn\nseaborn.lineplot(x=[0, 1], y=[0, 1])")
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), line)
+    papermill = [sys.executable, "-m", "papermill", line, line, "-k", "python3", "-l", "python"]
+    theirs = count * timed(lambda: run(*papermill), patience=6)[0]
+    ours = run(QMLIB, "reproduce", "--strict", "--out", scratch / "figures")
+    peer = f"papermill, {count} notebooks that draw one line"
+    yield row(f"`qmlib reproduce`, all {count} notebooks", peer, ours, theirs, 0.5)
+
+
+ROWS = (widths, conceptual, fuzzy, samples, images, wasserstein, self_updating, reproduce)
