@@ -7,9 +7,9 @@ from .densities.width import pairwise_width as pairwise_width
 from .densities.width import similarity_coefficient as similarity_coefficient
 from .quantiles.conceptual import ConceptualClustering as ConceptualClustering
 from .quantiles.kmeans import WassersteinKMeans as WassersteinKMeans
-from .quantiles.lookup import LookupTableRegressor as LookupTableRegressor
+from .quantiles.lookup.regressor import LookupTableRegressor as LookupTableRegressor
 from .quantiles.pca import QuantilePCA as QuantilePCA
-from .quantiles.reading import read_table as read_table
+from .quantiles.reading.read import read_table as read_table
 from .quantiles.table import QuantileTable as QuantileTable
 from .quantiles.ward import WassersteinWard as WassersteinWard
 from .quantiles.wasserstein import barycentres as barycentres

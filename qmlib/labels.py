@@ -25,7 +25,7 @@ def positions(key: Any, names: Sequence[str], kind: str) -> NDArray[np.intp]:
     everything = np.arange(len(names))
     if isinstance(key, slice):
         return everything[key]
-    keys = [key] if isinstance(key, str | int | np.integer) else list(key)
+    keys: list[Any] = [key] if isinstance(key, str | int | np.integer) else list(key)
     if not any(isinstance(item, str) for item in keys):
         return everything[keys]
     position_of = dict(zip(names, everything, strict=True))

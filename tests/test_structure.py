@@ -26,7 +26,7 @@ def test_imports_run_one_way(layer):
     above = LAYERS[LAYERS.index(layer) + 1 :] if layer else LAYERS
     forbidden = {f"qmlib.{name}" for name in [*above, *qmlib.__all__]}
     forbidden |= set() if layer in ("plots", "workbook") else DISPLAY
-    for path in (PACKAGE / layer).glob("*.py"):
+    for path in (PACKAGE / layer).glob("**/*.py" if layer else "*.py"):
         wrong = [
             name for name in imports(path) for f in forbidden if f"{name}.".startswith(f"{f}.")
         ]

@@ -11,6 +11,7 @@ from qmlib.quantiles.histograms import Floats
 
 Group = tuple[int, ...]  # positions of objects, rising
 NEIGHBOURS = 8
+SECOND_LOOK = 2.0  # the evidence that it costs to look along a second line
 _TINY = 1e-100
 
 
@@ -27,7 +28,8 @@ class _Reach:
     """Squared distances from every object to one group."""
 
     near: Floats  # row m holds the mean over the m + 1 nearest members
-    middle: Floats  # the median over the members
+    mean: Floats  # the mean over all the members
+    middle: Floats  # and the median
     spread: float  # a typical member's `middle`
     noise: float  # and its distance to its nearest, which sampling noise keeps above 0
 
@@ -46,9 +48,11 @@ class Gaps:
             ranked = np.sort(self._squares[list(group)].T).T
             near = ranked[:NEIGHBOURS].cumsum(axis=0)
             near /= np.arange(1, len(near) + 1)[:, None]
+            others = np.isfinite(ranked)
+            mean = ranked.sum(axis=0, where=others) / others.sum(axis=0).clip(1)
             middle = ranked[(len(group) - 1) // 2].copy()
             spread, noise = _median(middle.take(group)), _median(near[0].take(group))
-            self._reaches[group] = _Reach(near, middle, spread, noise)
+            self._reaches[group] = _Reach(near, mean, middle, spread, noise)
         return self._reaches[group]
 
     def leanings(self, first: Group, second: Group) -> Floats:
@@ -65,15 +69,24 @@ class Gaps:
             line, one, other = self.leanings(first, second), self.reach(first), self.reach(second)
             centres = _median(one.middle.take(second)) - (one.spread + other.spread) / 2
             size = max(one.spread - one.noise, other.spread - other.noise)
-            # A far member can throw its group past the other, which leaves a gap that is not there.
-            in_order = _median(line[: len(first)]) < _median(line[len(first) :])
+            # Near neighbours follow any shape, but they crowd the border of groups that touch.
+            # Means over all the members give the straight line from centre to centre.
+            straight = (one.mean - other.mean).take(first + second)
             self._gaps[first, second] = Gap(
-                evidence=valley_evidence(np.sort(line), len(first)) if in_order else 0.0,
+                evidence=max(
+                    _evidence(line, len(first)), _evidence(straight, len(first)) - SECOND_LOOK
+                ),
                 margin=math.sqrt(max(_median(np.abs(line)), _TINY)),
                 extent=math.sqrt(max(size, _TINY) / max(centres, _TINY)),
                 sizes=(len(first), len(second)),
             )
         return self._gaps[first, second]
+
+
+def _evidence(line: Floats, left: int) -> float:
+    # A far member can throw its group past the other, which leaves a gap that is not there.
+    in_order = _median(line[:left]) < _median(line[left:])
+    return valley_evidence(np.sort(line), left) if in_order else 0.0
 
 
 def _median(values: Floats) -> float:

@@ -34,7 +34,8 @@ def image_names(paths: Sequence[Path]) -> list[str]:
     """Name files by their paths below the deepest folder that holds them all."""
     absolute = [Path(os.path.normpath(path.absolute())) for path in paths]
     top = os.path.commonpath([path.parent for path in absolute])
-    return [path.relative_to(top).as_posix() for path in absolute]
+    names = (os.fsencode(path.relative_to(top).as_posix()) for path in absolute)
+    return [name.decode(errors="backslashreplace") for name in names]
 
 
 def read_pixels(path: PathLike, longest_side: int | None = None, stretch: bool = False) -> Pixels:

@@ -72,11 +72,10 @@ def analyze(
     encoding: Annotated[str | None, _option("NAME", "Such as cp1252. Default: utf-8.")] = None,
 ) -> None:
     """Write a report on your own table or images."""
-    from qmlib.workbook.analyze import analyze as run
+    from qmlib.workbook.reports.analyze import analyze as run
 
     # The matrices are small, and idle BLAS threads spin while qmlib's own threads work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ["PYTHONSAFEPATH"] = "1"  # a script in the current folder must not shadow a library
 
     options = {
         "by": by or None,

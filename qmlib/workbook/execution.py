@@ -34,7 +34,8 @@ class Executor:
 
     def __init__(self, threads_each: int | None = None) -> None:
         limits = dict.fromkeys(_THREAD_LIMITS, str(threads_each)) if threads_each else {}
-        self._environment = {**limits, **os.environ}
+        # With a safe path, a script in the current folder cannot shadow a library.
+        self._environment = {**limits, **os.environ, "PYTHONSAFEPATH": "1"}
         self._environment.pop("MPLBACKEND", None)  # the kernel chooses the inline one
         self._kernels: list[KernelManager] = []
         self._lock = Lock()

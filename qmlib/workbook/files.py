@@ -1,6 +1,8 @@
 """Writing outputs so that an interrupted or simultaneous run never leaves half a file."""
 
 import os
+from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock
@@ -17,6 +19,13 @@ def write_whole(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def move_aside(path: Path, say: Callable[[str], None]) -> None:
+    """Keep a file that a user has edited, under the first free name edited1_…, edited2_…"""
+    names = (path.with_name(f"edited{n}_{path.name}") for n in count(1))
+    kept = path.rename(next(name for name in names if not os.path.lexists(name)))
+    say(f"{path.name} had been edited; that version is now {kept}")
 
 
 def locked(folder: Path) -> FileLock:

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from qmlib.quantiles.blocks import Blocks
-from qmlib.quantiles.pairing import column
+from qmlib.quantiles.lookup.blocks import Blocks
+from qmlib.quantiles.lookup.pairing import column
 from qmlib.quantiles.table import QuantileTable, level_name
 from qmlib.workbook.published import printed
 

@@ -38,7 +38,7 @@ def errata(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def scorecard_figure(scores: pd.DataFrame) -> Figure:
-    figure, axes = plt.subplots(1, 2, figsize=(9, 6))
+    figure, axes = plt.subplots(1, 2, figsize=(9, 6), gridspec_kw={"wspace": 0.06})
     for ax, (paper, title) in zip(axes, PAPERS.items(), strict=True):
         own = scores[scores["paper"] == paper]
         ax.set(title=f"{title}: {len(own):,} cells", xlabel="Share of the item's cells")

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from qmlib.quantiles.additive import baseline_points
-from qmlib.quantiles.blocks import strict_blocks, strict_points
-from qmlib.quantiles.held_out import Method, held_out_predictions, working_sample
 from qmlib.quantiles.histograms import Floats
-from qmlib.quantiles.lookup import LookupTableRegressor
-from qmlib.quantiles.pairing import column
+from qmlib.quantiles.lookup.additive import baseline_points
+from qmlib.quantiles.lookup.blocks import strict_blocks, strict_points
+from qmlib.quantiles.lookup.held_out import Method, held_out_predictions, working_sample
+from qmlib.quantiles.lookup.pairing import column
+from qmlib.quantiles.lookup.regressor import LookupTableRegressor
 from qmlib.quantiles.table import QuantileTable
 
 # Each maps the variables' values, one array a variable, to the response before noise.

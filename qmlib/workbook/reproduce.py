@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,7 +13,7 @@ from nbformat import NotebookNode
 from qmlib.workbook import paths
 from qmlib.workbook.downloads import HARDWOOD, DataUnavailableError, fetch
 from qmlib.workbook.execution import Executor, as_bytes, parameter_names
-from qmlib.workbook.files import locked, write_whole
+from qmlib.workbook.files import locked, move_aside, write_whole
 from qmlib.workbook.scorecard import SCORECARD, read_scorecard, update_scorecard
 
 INDEX = "00_start_here"
@@ -155,6 +154,4 @@ def _keep_edits(target: Path, executed: NotebookNode, say: Callable[[str], None]
         return [cell.source for cell in notebook.cells if cell.get("id") != "injected-parameters"]
 
     if target.exists() and sources(nbformat.read(target, 4)) != sources(executed):
-        names = (target.with_name(f"edited{n}_{target.name}") for n in count(1))
-        kept = target.rename(next(name for name in names if not name.exists()))
-        say(f"{target.name} had been edited; that version is now {kept}")
+        move_aside(target, say)

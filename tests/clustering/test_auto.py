@@ -260,3 +260,10 @@ def test_it_is_a_scikit_learn_estimator(oil):
         _ = clone(model).stability_
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).stability_, model.stability_)
     assert len(model.set_params(n_clusters=3).fit(oil).stability_) == 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_two_large_clusters_that_touch_are_found(seed):
+    truth = groups(200, 200)
+    means = 10 + 5 * truth + np.random.default_rng(seed).normal(size=400)
+    assert error_rate(truth, AutoClustering().fit_predict(normals(means, 4))) < 0.03

@@ -113,3 +113,7 @@ def test_an_empty_or_missing_folder_is_named(tmp_path):
         image_paths(tmp_path)
     with pytest.raises(ValueError, match=r"no file or folder .*nowhere"):
         image_paths(tmp_path / "nowhere")
+
+
+def test_a_name_that_is_not_utf_8_becomes_writable_text(tmp_path):
+    assert image_names([tmp_path / "caf\udce9.png"]) == ["caf\\xe9.png"]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from qmlib.quantiles.curves import _rising_slopes, broken_line, fit_curves, ramps, spread
+from qmlib.quantiles.lookup.curves import _rising_slopes, broken_line, fit_curves, ramps, spread
 
 
 def test_spread_is_near_the_standard_deviation_and_deaf_to_wild_values():

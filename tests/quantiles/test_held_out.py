@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from qmlib import QuantileTable
-from qmlib.quantiles.held_out import held_out_predictions, margins, working_sample
+from qmlib.quantiles.lookup.held_out import held_out_predictions, margins, working_sample
 
 
 def numbered(count):

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from qmlib import QuantileTable, read_table
-from qmlib.quantiles import cells
-from qmlib.quantiles.reading import read_with_record
+from qmlib.quantiles.reading import cells
+from qmlib.quantiles.reading.read import read_with_record
 from qmlib.workbook.paths import DATA
 
 pytestmark = pytest.mark.filterwarnings("error")

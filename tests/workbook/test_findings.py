@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from qmlib import AutoClustering, QuantileTable, pairwise_wasserstein
-from qmlib.quantiles.reading import read_with_record
-from qmlib.workbook import captions, findings, summaries
+from qmlib.quantiles.reading.read import read_with_record
+from qmlib.workbook.reports import captions, findings, summaries
 
 LEVELS = (0, 0.25, 0.5, 0.75, 1)
 FLAT = np.array([-2, -1, 0, 1, 2])

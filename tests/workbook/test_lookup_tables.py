@@ -1,7 +1,7 @@
 import numpy as np
 
 from qmlib import QuantileTable
-from qmlib.quantiles.blocks import Blocks, strict_blocks
+from qmlib.quantiles.lookup.blocks import Blocks, strict_blocks
 from qmlib.workbook import lookup_tables as paper
 from qmlib.workbook.datasets import load_test_taxa
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from qmlib.workbook import report_folder
-from qmlib.workbook.report_folder import RECORD, check_free, files_in, publish
+from qmlib.workbook.reports import folder as report_folder
+from qmlib.workbook.reports.folder import RECORD, check_free, files_in, publish
 
 OLD = {"report.html": "old", "report.ipynb": "old", "figures/pca.png": "old"}
 NEW = {"report.html": "new", "report.ipynb": "new", "figures/tree.png": "new"}

@@ -8,14 +8,15 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from qmlib.labels import listing
-from qmlib.quantiles.additive import (
+from qmlib.quantiles.histograms import Floats
+from qmlib.quantiles.lookup.additive import (
     AdditiveModel,
     additive_points,
     baseline_points,
     fit_additive,
     fit_baseline,
 )
-from qmlib.quantiles.blocks import (
+from qmlib.quantiles.lookup.blocks import (
     Blocks,
     block_table,
     strict_blocks,
@@ -23,10 +24,9 @@ from qmlib.quantiles.blocks import (
     strict_points,
     tolerant_blocks,
 )
-from qmlib.quantiles.curves import spread
-from qmlib.quantiles.held_out import held_out_predictions, margins, working_sample
-from qmlib.quantiles.histograms import Floats
-from qmlib.quantiles.pairing import column, facing, partners
+from qmlib.quantiles.lookup.curves import spread
+from qmlib.quantiles.lookup.held_out import held_out_predictions, margins, working_sample
+from qmlib.quantiles.lookup.pairing import column, facing, partners
 from qmlib.quantiles.table import QuantileTable, level_name, require_table
 
 _MOST_BLOCKS, _MOST_TABLE_ROWS = 8, 40
@@ -36,7 +36,7 @@ class LookupTableRegressor(BaseEstimator):
     """Predict the quantiles of one variable, the `response`, from those of the others.
 
     `rule="tolerant"` selects the variables that help, predicts from a sum of monotone curves
-    (`qmlib.quantiles.additive`) and calibrates its intervals on objects left out. Of a large
+    (`qmlib.quantiles.lookup.additive`) and calibrates its intervals on objects left out. Of a large
     table it uses a few thousand objects, evenly spaced along the response.
 
     `rule="strict"` is the paper's method. It answers from the variable with the most blocks: the

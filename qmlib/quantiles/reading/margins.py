@@ -7,9 +7,9 @@ from itertools import zip_longest
 import numpy as np
 import pandas as pd
 
-from qmlib.quantiles.columns import key, split_name, with_role
-from qmlib.quantiles.numerals import MISSING, is_interval, is_number
-from qmlib.quantiles.record import Record
+from qmlib.quantiles.reading.columns import key, split_name, with_role
+from qmlib.quantiles.reading.numerals import MISSING, is_interval, is_number
+from qmlib.quantiles.reading.record import Record
 from qmlib.spreadsheet import name_in_cell
 
 HEAD_ROWS = 100

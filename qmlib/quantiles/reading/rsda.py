@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from qmlib.labels import as_names, listing
-from qmlib.quantiles.layouts import object_names
-from qmlib.quantiles.numerals import read_numbers
-from qmlib.quantiles.record import Record
+from qmlib.quantiles.reading.layouts import object_names
+from qmlib.quantiles.reading.numerals import read_numbers
+from qmlib.quantiles.reading.record import Record
 from qmlib.quantiles.table import QuantileTable
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from qmlib.labels import listing
-from qmlib.quantiles.columns import with_role
-from qmlib.quantiles.numerals import kind_of
-from qmlib.quantiles.record import Record
+from qmlib.quantiles.reading.columns import with_role
+from qmlib.quantiles.reading.numerals import kind_of
+from qmlib.quantiles.reading.record import Record
 from qmlib.spreadsheet import name_in_cell
 
 

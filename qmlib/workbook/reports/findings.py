@@ -18,9 +18,9 @@ from qmlib.quantiles.wasserstein import (
     wasserstein_split,
     wasserstein_std,
 )
-from qmlib.workbook.captions import from_to
-from qmlib.workbook.report import counted, number, numbers
-from qmlib.workbook.summaries import (
+from qmlib.workbook.reports.captions import from_to
+from qmlib.workbook.reports.report import counted, number, numbers
+from qmlib.workbook.reports.summaries import (
     DOUBT,
     by_folder,
     doubtful,

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from qmlib.quantiles.histograms import Floats
-from qmlib.quantiles.record import Record
+from qmlib.quantiles.reading.record import Record
 
 _WORDS = ["na", "n/a", "n.a.", "nan", "null", "none", "missing", "nd", "n.d.", "<na>"]
 MISSING = {"", "-", "--", "–", "—", ".", "..", "?", "NaN", "#N/A", "#DIV/0!", "#VALUE!", "#NUM!"}

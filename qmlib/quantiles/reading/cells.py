@@ -17,9 +17,9 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from qmlib.labels import listing
-from qmlib.quantiles.margins import HEAD_ROWS, find_header, without_margins
-from qmlib.quantiles.numerals import INTERVAL, is_interval, is_number
-from qmlib.quantiles.record import Record
+from qmlib.quantiles.reading.margins import HEAD_ROWS, find_header, without_margins
+from qmlib.quantiles.reading.numerals import INTERVAL, is_interval, is_number
+from qmlib.quantiles.reading.record import Record
 from qmlib.spreadsheet import name_in_cell
 
 MOST_TEXT_BYTES = 4_000_000_000

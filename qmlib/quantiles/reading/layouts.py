@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from qmlib.labels import listing
-from qmlib.quantiles.columns import SUMMARIES, quantile_columns, split_name, with_role
 from qmlib.quantiles.histograms import cell_name, check_size
-from qmlib.quantiles.names import complete_names, object_columns, one_spelling
-from qmlib.quantiles.numerals import interval_ends, kind_of, read_numbers
-from qmlib.quantiles.record import Record
+from qmlib.quantiles.reading.columns import SUMMARIES, quantile_columns, split_name, with_role
+from qmlib.quantiles.reading.names import complete_names, object_columns, one_spelling
+from qmlib.quantiles.reading.numerals import interval_ends, kind_of, read_numbers
+from qmlib.quantiles.reading.record import Record
 from qmlib.quantiles.samples import groups_of
 from qmlib.quantiles.table import QuantileTable
 

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from qmlib.progress import progress
-from qmlib.quantiles.additive import MOST_LEVELS
-from qmlib.quantiles.curves import spread
 from qmlib.quantiles.histograms import Floats
-from qmlib.quantiles.pairing import column
+from qmlib.quantiles.lookup.additive import MOST_LEVELS
+from qmlib.quantiles.lookup.curves import spread
+from qmlib.quantiles.lookup.pairing import column
 from qmlib.quantiles.table import QuantileTable
 
 # Learns a response from the first table, and predicts it for the second.

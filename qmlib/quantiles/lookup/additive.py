@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from qmlib.quantiles.curves import Ramps, broken_line, fit_curves, ramps, spread
 from qmlib.quantiles.histograms import Floats
-from qmlib.quantiles.pairing import column, facing
+from qmlib.quantiles.lookup.curves import Ramps, broken_line, fit_curves, ramps, spread
+from qmlib.quantiles.lookup.pairing import column, facing
 from qmlib.quantiles.table import QuantileTable
 
 MOST_LEVELS = 7  # used in fitting; neighbouring quantiles tell nearly the same story

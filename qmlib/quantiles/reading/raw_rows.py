@@ -6,11 +6,11 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from qmlib.labels import listing
-from qmlib.quantiles.columns import with_role
-from qmlib.quantiles.layouts import is_variable
-from qmlib.quantiles.names import complete_names, filled_down, one_spelling, read_names
-from qmlib.quantiles.numerals import kind_of, read_numbers
-from qmlib.quantiles.record import Record
+from qmlib.quantiles.reading.columns import with_role
+from qmlib.quantiles.reading.layouts import is_variable
+from qmlib.quantiles.reading.names import complete_names, filled_down, one_spelling, read_names
+from qmlib.quantiles.reading.numerals import kind_of, read_numbers
+from qmlib.quantiles.reading.record import Record
 from qmlib.quantiles.samples import groups_of
 from qmlib.quantiles.table import QuantileTable
 

@@ -10,15 +10,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from qmlib.labels import listing
-from qmlib.quantiles.cells import file_cells, frame_cells
-from qmlib.quantiles.columns import find_column, with_role
-from qmlib.quantiles.layouts import bound_columns, read_long, read_wide
-from qmlib.quantiles.margins import is_blank
-from qmlib.quantiles.names import read_names
-from qmlib.quantiles.numerals import interval_ends, kind_of
-from qmlib.quantiles.raw_rows import read_raw_rows
-from qmlib.quantiles.record import Record
-from qmlib.quantiles.rsda import marker_positions, read_rsda
+from qmlib.quantiles.reading.cells import file_cells, frame_cells
+from qmlib.quantiles.reading.columns import find_column, with_role
+from qmlib.quantiles.reading.layouts import bound_columns, read_long, read_wide
+from qmlib.quantiles.reading.margins import is_blank
+from qmlib.quantiles.reading.names import read_names
+from qmlib.quantiles.reading.numerals import interval_ends, kind_of
+from qmlib.quantiles.reading.raw_rows import read_raw_rows
+from qmlib.quantiles.reading.record import Record
+from qmlib.quantiles.reading.rsda import marker_positions, read_rsda
 from qmlib.quantiles.table import QuantileTable
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame

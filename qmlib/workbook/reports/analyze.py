@@ -12,8 +12,8 @@ from nbformat import NotebookNode
 from qmlib.progress import progress
 from qmlib.workbook import paths
 from qmlib.workbook.execution import Executor, NotebookError, as_bytes, parameter_names
-from qmlib.workbook.report_folder import check_free, publish, read_record
-from qmlib.workbook.report_page import as_page
+from qmlib.workbook.reports.folder import check_free, publish, read_record
+from qmlib.workbook.reports.page import as_page
 
 TABLE_TEMPLATE = paths.NOTEBOOKS / "20_your_table.ipynb"
 IMAGE_TEMPLATE = paths.NOTEBOOKS / "21_your_images.ipynb"

@@ -16,7 +16,7 @@ from qmlib.labels import listing
 from qmlib.plots.report_names import evenly
 from qmlib.quantiles.table import QuantileTable
 from qmlib.quantiles.wasserstein import wasserstein_coordinates
-from qmlib.workbook.report import counted, numbers
+from qmlib.workbook.reports.report import counted, numbers
 
 DOUBT = 0.7  # an object with a lower membership of its own cluster is doubtful
 MOST_VARIABLES, MOST_DUAL_OBJECTS, MOST_GALLERIES = 2000, 300, 24

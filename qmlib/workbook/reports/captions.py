@@ -9,9 +9,9 @@ import pandas as pd
 
 from qmlib.clustering.validity import misplaced
 from qmlib.labels import listing
-from qmlib.quantiles.record import Record
+from qmlib.quantiles.reading.record import Record
 from qmlib.quantiles.table import QuantileTable
-from qmlib.workbook.report import counted
+from qmlib.workbook.reports.report import counted
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs"}
 

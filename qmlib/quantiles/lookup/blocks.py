@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import isotonic_regression
 
 from qmlib.quantiles.histograms import Floats
-from qmlib.quantiles.pairing import column, partners
+from qmlib.quantiles.lookup.pairing import column, partners
 from qmlib.quantiles.table import QuantileTable
 
 TOLERATED = 0.1  # the share of a tolerant block's rows that may lie outside its response interval

@@ -11,13 +11,12 @@ import shutil
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import current_thread, main_thread
 
 from qmlib.labels import listing
-from qmlib.workbook.files import locked, write_whole
+from qmlib.workbook.files import locked, move_aside, write_whole
 
 RECORD = ".qmlib-report.json"
 Record = dict[str, list[str]]  # each file's name, and the fingerprints that it may have
@@ -92,9 +91,7 @@ def _swap(draft: Path, out: Path, new: Record, say: Callable[[str], None]) -> No
         if untouched and name not in new:
             file.unlink()
         elif not untouched and name in new and file.exists():
-            spare = (file.with_name(f"edited{n}_{file.name}") for n in count(1))
-            kept = file.rename(next(path for path in spare if not os.path.lexists(path)))
-            say(f"{name} had been edited; that version is now {kept}")
+            move_aside(file, say)
     for name in new:
         (draft / name).replace(out / name)
     _write_record(out, new)

@@ -1,0 +1,1 @@
+"""What `qmlib analyze` and its two template notebooks are made of."""
