@@ -1,5 +1,7 @@
 """Objects as chains of bin rectangles on two variables."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -15,9 +17,13 @@ def rectangle_scatter(
     x: str,
     y: str,
     colours: Colours | None = None,
-    axis_labels: Colours | None = None,
+    axis_labels: Mapping[str, str] | None = None,
+    names: Mapping[str, str] | None = None,
 ) -> None:
-    """Draw every bin rectangle, and name each object at its maximum quantile vector."""
+    """Draw every bin rectangle, and name each object at its maximum quantile vector.
+
+    With `names`, only those objects are labelled, each with the text given for it.
+    """
     plane = table.select([x, y])
     colours = colours or colour_by_name(table.objects)
     several_bins = len(table.levels) > 2
@@ -37,7 +43,8 @@ def rectangle_scatter(
     ax.set(xlabel=plain(labels.get(x, x)), ylabel=plain(labels.get(y, y)))
     ax.margins(0.08)
     ax.xaxis.set_major_locator(MaxNLocator(6))
-    label_points(ax, plane.values[..., -1], table.objects, colours)
+    names = names or {name: name for name in table.objects}
+    label_points(ax, plane[list(names)].values[..., -1], list(names.values()), colours)
 
 
 def join_outline(ax: Axes, intervals: QuantileTable, colour: str) -> None:

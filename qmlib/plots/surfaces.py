@@ -49,7 +49,7 @@ def surfaces(ax: Axes3D, land: Landscape, colours: Sequence[str]) -> None:
     ax.plot_surface(land.x, land.y, top, rstride=1, cstride=1, facecolors=faces, **style)
     ax.set(xlabel="$x$", ylabel="$y$", zlim=(0, top.max()))
     ax.set_zlabel("Density", labelpad=6)
-    ax.view_init(elev=38, azim=-84)
+    ax.view_init(elev=38, azim=-72)
     ax.set_box_aspect((1, 1, 0.55), zoom=1.05)
     ax.grid(False)
     for axis in (ax.xaxis, ax.yaxis, ax.zaxis):

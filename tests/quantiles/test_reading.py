@@ -241,7 +241,7 @@ def test_the_record_of_raw_rows(save):
         [[[1.5, 2], [3, 3]], [[4, 4], [5, 5]]], [0, 1], ["a", "NA"], ["x", "y"]
     )
     assert (record.layout, record.separator, record.decimal) == ("raw rows", ";", ",")
-    assert (record.skipped, record.missing, record.from_raw_rows) == (["Trial"], {"y": 1}, True)
+    assert (record.skipped, record.missing, record.layout) == (["Trial"], {"y": 1}, "raw rows")
     assert record.rows_per_object.to_dict() == {"a": 2, "NA": 1}
     assert record.left_out == {
         "column 1": "it only numbers the rows",

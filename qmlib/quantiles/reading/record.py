@@ -23,7 +23,3 @@ class Record:
         self.left_out[column] = reason
         if notable:
             self.notes.append(f"The column {column!r} was left out, because {reason}.")
-
-    @property
-    def from_raw_rows(self) -> bool:
-        return self.rows_per_object is not None

@@ -56,7 +56,8 @@ def on_files(images: Sequence[Path], other_files: Sequence[str]) -> Iterator[str
 
 def on_bars(table: QuantileTable, most_variables: int, most_objects: int) -> str:
     key = (
-        f"A thin line runs {span(table)}. The bar is the middle half, and any gap in it the median."
+        f"A thin line runs {span(table)}. The bar is the middle half, and any gap in it the "
+        "median. A dot is a bar too short to see."
     )
     parts = [key if len(table.levels) > 2 else "A bar is an interval, and a dot a very short one."]
     if len(table) > most_objects:
@@ -78,7 +79,10 @@ def on_components(pca: Any, objects: int | None = None) -> str:
             text += " The first component is overall size: every variable rises along it."
         else:
             text += f" The first component follows {size.abs().idxmax()} most closely."
-        if contrast.min() < 0 < contrast.max() and second >= 1:
+        weaker, stronger = sorted([contrast.max(), -contrast.min()])
+        if second >= 1 and weaker < stronger / 3:
+            text += f" The second follows {contrast.abs().idxmax()} most closely."
+        elif second >= 1:
             text += f" The second sets {contrast.idxmax()} against {contrast.idxmin()}."
     elif objects > len(pca.loadings_):
         text += f" It rests on {len(pca.loadings_):,} of the {objects:,} objects."

@@ -49,7 +49,7 @@ class Report:
 
     def list_files(self) -> None:
         self.note(
-            f"Beside report.html are {', '.join(self.files)} and the folder figures. "
+            f"Beside its report, qmlib analyze writes {', '.join(self.files)} and the figures. "
             "Open report.ipynb in JupyterLab to see the code and carry on."
         )
 
