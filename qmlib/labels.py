@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 
@@ -25,6 +26,8 @@ def positions(key: Any, names: Sequence[str], kind: str) -> NDArray[np.intp]:
     everything = np.arange(len(names))
     if isinstance(key, slice):
         return everything[key]
+    if isinstance(key, pd.Series) and key.dtype.kind == "b":
+        key = aligned(key, names)
     keys: list[Any] = [key] if isinstance(key, str | int | np.integer) else list(key)
     if not any(isinstance(item, str) for item in keys):
         return everything[keys]
@@ -33,6 +36,18 @@ def positions(key: Any, names: Sequence[str], kind: str) -> NDArray[np.intp]:
         if name not in position_of:
             raise KeyError(f"There is no {kind} {name!r}. The {kind}s are {listing(names)}.")
     return np.array([position_of[name] for name in keys])
+
+
+def aligned(values: Any, names: Sequence[str]) -> NDArray[Any]:
+    """One value for each name. A Series or DataFrame goes by its row labels, if it has any."""
+    if not isinstance(values, pd.Series | pd.DataFrame) or isinstance(values.index, pd.RangeIndex):
+        return np.asarray(values)
+    rows = pd.Index(as_names(values.index, len(values), "label")).get_indexer(names)
+    if (rows < 0).any() and values.index.dtype.kind not in "iu":
+        raise ValueError(
+            f"The labels lack {names[rows.argmin()]!r}. To go by position, pass a list."
+        )
+    return values.to_numpy()[rows if (rows >= 0).all() else slice(None)]
 
 
 def listing(names: Sequence[str], most: int = 10) -> str:

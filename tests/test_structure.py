@@ -9,7 +9,7 @@ import qmlib
 
 PACKAGE = Path(qmlib.__file__).parent
 LAYERS = ["quantiles", "densities", "clustering", "plots", "workbook"]
-DISPLAY = {"matplotlib", "seaborn", "textalloc", "IPython", "nbformat", "papermill", "ipywidgets"}
+DISPLAY = {"matplotlib", "seaborn", "IPython", "nbformat", "papermill", "ipywidgets"}
 
 
 def imports(path):

@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike
 
 from qmlib.densities.bridge import grid_quantiles, quantile_masses
 from qmlib.densities.cells import Cells, Grid, Parts, check_size, common_cells, read_only, refined
-from qmlib.labels import as_names, listing, positions
+from qmlib.labels import aligned, as_names, listing, positions
 from qmlib.quantiles.histograms import Floats
-from qmlib.quantiles.table import SEVEN_LEVELS, QuantileTable, as_levels, require_table
+from qmlib.quantiles.table import QuantileTable, as_levels, require_table
+
+FINE_LEVELS = np.r_[1, 10, 30, np.arange(100, 10_000, 100), 9970, 9990, 9999] / 10_000
 
 
 class DensitySet:
@@ -186,14 +188,20 @@ class DensitySet:
 
     def mixtures(self, weights: ArrayLike, objects: Iterable[Any] | None = None) -> Self:
         """A new density Σ aⱼ fⱼ / Σ aⱼ for each row a of `weights` (mixtures × objects)."""
+        if isinstance(weights, pd.Series | pd.DataFrame):
+            weights = aligned(weights.T, self.objects).T
         rows = np.atleast_2d(np.asarray(weights, dtype=float))
         if rows.shape[1:] != (len(self),):
             raise ValueError(f"A mixture needs {len(self)} weights, but they are {rows.shape}.")
         names = as_names(objects, len(rows), "mixture")
         return type(self)(rows / _totals(rows, names)[:, None] @ self.masses, self.cells, names)
 
-    def to_quantiles(self, levels: ArrayLike = SEVEN_LEVELS, variable: str = "x") -> QuantileTable:
-        """Turn densities of one variable into a quantile table."""
+    def to_quantiles(self, levels: ArrayLike = FINE_LEVELS, variable: str = "x") -> QuantileTable:
+        """Turn densities of one variable into a quantile table.
+
+        The default levels are every per cent, with finer tails. They stop short of 0 and 1,
+        where an unbounded density has no quantile and the edge of its cells would stand in.
+        """
         if len(self.edges) > 1:
             raise ValueError(f"Quantiles need densities of one variable, not {self!r}.")
         values = grid_quantiles(self.masses, self.edges[0], as_levels(levels))
@@ -201,6 +209,9 @@ class DensitySet:
 
     def __len__(self) -> int:
         return len(self.objects)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.objects
 
     def __getitem__(self, objects: Any) -> Self:
         kept = positions(objects, self.objects, "object")

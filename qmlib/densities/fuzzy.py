@@ -17,6 +17,7 @@ from qmlib.densities.density_set import DensitySet, require_densities
 from qmlib.densities.kernels import block_widths, in_threads, row_blocks
 from qmlib.densities.settings import check_count, check_number
 from qmlib.densities.width import widths_between
+from qmlib.labels import aligned
 from qmlib.progress import progress
 from qmlib.quantiles.histograms import Floats
 
@@ -63,15 +64,16 @@ class FuzzyClustering(ClusterMixin, BaseEstimator):
     def fit(self, densities: DensitySet, y: None = None) -> Self:
         masses = require_densities(densities).masses
         self._check_settings(len(masses))
+        start = None if self.init is None else aligned(self.init, densities.objects)
         random = check_random_state(self.random_state)
         seeds = random.randint(2**31 - 1, size=self.n_init if self.init is None else 1)
         ladder = FUZZINESS_LADDER if self.fuzziness is None else (float(self.fuzziness),)
         for fuzziness in ladder:
-            best = self._run(masses, fuzziness, seeds[0])
+            best = self._run(masses, fuzziness, start, seeds[0])
             if fuzziness != ladder[-1] and not _distinct(best.membership):
                 continue
             for seed in progress(seeds[1:], "Restarts"):
-                run = self._run(masses, fuzziness, seed)
+                run = self._run(masses, fuzziness, start, seed)
                 best = run if run.objective < best.objective else best
             if _distinct(best.membership):
                 break
@@ -109,11 +111,11 @@ class FuzzyClustering(ClusterMixin, BaseEstimator):
         if self.n_clusters > objects:
             raise ValueError(f"n_clusters is {self.n_clusters}, but there are {objects} densities.")
 
-    def _run(self, masses: Floats, fuzziness: float, seed: int) -> "_Run":
-        if self.init is None:
+    def _run(self, masses: Floats, fuzziness: float, start: ArrayLike | None, seed: int) -> "_Run":
+        if start is None:
             membership = _spread_start(masses, self.n_clusters, np.random.default_rng(seed))
         else:
-            membership = _given_start(self.init, len(masses), self.n_clusters)
+            membership = _given_start(start, len(masses), self.n_clusters)
         sums = np.zeros((self.n_clusters, masses.shape[1]))
         _add_weighted(sums, masses, (membership / membership.max(axis=0)) ** fuzziness)
         representatives = np.empty_like(sums)

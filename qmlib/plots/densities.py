@@ -9,7 +9,7 @@ from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
 from qmlib.densities.density_set import DensitySet
-from qmlib.plots.curve_names import name_curves
+from qmlib.plots.labels import name_curves
 from qmlib.plots.style import INK, PALETTE, plain
 from qmlib.quantiles.histograms import Floats
 

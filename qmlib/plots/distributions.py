@@ -3,7 +3,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from qmlib.plots.style import GREY, INK, PALETTE, Colours, colour_by_name, label_points, plain
+from qmlib.plots.labels import label_points
+from qmlib.plots.style import GREY, INK, PALETTE, Colours, colour_by_name, plain
 from qmlib.quantiles.table import QuantileTable
 
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")

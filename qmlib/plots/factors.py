@@ -5,7 +5,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from qmlib.plots.style import FAINT, INK, Colours, colour_by_name, label_points
+from qmlib.plots.labels import label_points
+from qmlib.plots.style import FAINT, INK, Colours, colour_by_name
 
 
 def loadings(ax: Axes, summary: pd.DataFrame, colours: Colours | None = None) -> None:

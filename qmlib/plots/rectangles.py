@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from qmlib.plots.style import Colours, colour_by_name, label_points, plain
+from qmlib.plots.labels import label_points
+from qmlib.plots.style import Colours, colour_by_name, plain
 from qmlib.quantiles.concepts import bin_rectangles, cartesian_join
 from qmlib.quantiles.table import QuantileTable
 

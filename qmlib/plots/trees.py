@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from scipy.cluster.hierarchy import leaves_list
 
-from qmlib.plots.style import GREY, INK, Colours, colour_by_name, label_ends, plain
+from qmlib.plots.labels import label_ends
+from qmlib.plots.style import GREY, INK, Colours, colour_by_name, plain
 
 if TYPE_CHECKING:
     from qmlib.quantiles.conceptual import ConceptualClustering

@@ -8,8 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from qmlib.densities.density_set import DensitySet
-from qmlib.plots.curve_names import name_curves
 from qmlib.plots.densities import density_curves
+from qmlib.plots.labels import name_curves
 from qmlib.plots.style import GREY, INK, PALETTE, colour_by_name
 
 

@@ -62,7 +62,15 @@ class QuantileTable:
         objects: Iterable[Any] | None = None,
         variables: Iterable[Any] | None = None,
     ) -> Self:
-        """Build from lower and upper ends (objects × variables); DataFrames bring their names."""
+        """Build from lower and upper ends (objects × variables); DataFrames bring their names.
+
+        Two lists or Series give one variable.
+        """
+        if np.ndim(lower) == np.ndim(upper) == 1:
+            lower, upper = (
+                end.to_frame("value") if isinstance(end, pd.Series) else np.c_[end]
+                for end in (lower, upper)
+            )
         if isinstance(lower, pd.DataFrame):
             if isinstance(upper, pd.DataFrame) and upper.shape == lower.shape:
                 # Columns named apart, such as x_min and x_max, pair up by position.
@@ -241,6 +249,9 @@ class QuantileTable:
 
     def __len__(self) -> int:
         return len(self.objects)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.objects
 
     def __getitem__(self, objects: Any) -> Self:
         kept = positions(objects, self.objects, "object")

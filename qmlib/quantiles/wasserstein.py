@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import cholesky_banded
 from scipy.spatial.distance import cdist
 
+from qmlib.labels import aligned
 from qmlib.progress import progress
 from qmlib.quantiles.histograms import Floats
 from qmlib.quantiles.table import QuantileTable, require_table
@@ -73,7 +74,7 @@ def barycentres(table: QuantileTable, labels: ArrayLike | None = None) -> Quanti
     It minimises the sum of squared distances and, unlike a mixture, keeps the members' shape.
     """
     count = len(require_table(table))
-    labels = np.full(count, "barycentre") if labels is None else np.asarray(labels)
+    labels = np.full(count, "barycentre") if labels is None else aligned(labels, table.objects)
     if labels.shape != (count,) or pd.isna(labels).any():
         raise ValueError(f"Each of the {count} objects needs one label.")
     means = pd.DataFrame(table.values.reshape(count, -1)).groupby(labels).mean()

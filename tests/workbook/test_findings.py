@@ -147,3 +147,12 @@ def test_thumbnails_are_capped_and_span_each_cluster():
     assert heading == "Cluster 1: 24 of 5,000 images"
     assert (len(shown), shown[0], shown[-1]) == (24, "a/0", "a/9998")
     assert summaries.by_folder(members).to_numpy().tolist() == [[5000, 0], [0, 5000]]
+
+
+def test_a_middle_cluster_is_set_beside_its_nearest_and_not_described_by_noise():
+    values = [[FLAT + x, FLAT + noise] for x, noise in [(10, 0), (19, 0.3), (30, 0.1)] * 2]
+    values = np.array(values) + np.repeat([0, 1], 3)[:, None, None] * [[0], [1]]
+    table = QuantileTable(values, LEVELS, list("abcdef"), ["x", "noise"])
+    members = summaries.member_table(table, fitted([0, 1, 2] * 2))
+    middle = list(findings.on_differences(table, members))[1]
+    assert middle == "Beside cluster 1, cluster 2 (such as b) has higher x (mean 19 against 10)."

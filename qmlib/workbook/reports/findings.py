@@ -97,12 +97,21 @@ def on_differences(table: QuantileTable, members: pd.DataFrame) -> Iterator[str]
     groups, shares = typical_first(members), separation(table, members)
     if len(groups) == 1:
         return
-    scale = wasserstein_std(table)
+    scale, centres = wasserstein_std(table), barycentres(table, members["cluster"])
     # Of two clusters, the second is only the mirror of the first.
     for cluster, names in islice(groups.items(), 1 if len(groups) == 2 else MOST_DESCRIBED):
-        pair = barycentres(table, members["cluster"] != cluster)
+        other, pair = "the rest", barycentres(table, members["cluster"] != cluster)
+        rivals = {
+            name: _apart(centres[[str(cluster), name]], scale)
+            for name in centres.objects
+            if name != str(cluster)
+        }
+        nearest = min(rivals, key=rivals.__getitem__)
+        # A cluster in the middle equals the mean of the rest, and only noise would be left to say.
+        if _apart(pair, scale) < rivals[nearest] / 2:
+            other, pair = f"cluster {nearest}", centres[[str(cluster), nearest]]
         traits = _series(list(_traits(pair, scale)))
-        yield f"Beside the rest, cluster {cluster} (such as {names[0]}) has {traits}."
+        yield f"Beside {other}, cluster {cluster} (such as {names[0]}) has {traits}."
     if len(shares) > 1:
         yield (
             f"The clusters account for {shares.iloc[0]:.0%} of the variation in {shares.index[0]}, "
@@ -161,9 +170,17 @@ def on_image_clusters(densities: DensitySet, members: pd.DataFrame) -> Iterator[
         )
 
 
+def _scaled_split(pair: QuantileTable, scale: pd.Series) -> pd.DataFrame:
+    return wasserstein_split(pair, 0, 1).div(scale.where(scale > 0, np.inf) ** 2, axis=0)
+
+
+def _apart(pair: QuantileTable, scale: pd.Series) -> float:
+    return float(_scaled_split(pair, scale).to_numpy().sum())
+
+
 def _traits(pair: QuantileTable, scale: pd.Series) -> Iterator[str]:
     """The one or two variables on which the first of two barycentres differs most, and how."""
-    parts = wasserstein_split(pair, 0, 1).div(scale.where(scale > 0, np.inf) ** 2, axis=0)
+    parts = _scaled_split(pair, scale)
     largest = parts.sum(axis=1).round(9).nlargest(2)
     moments = pair.describe()
     for name in largest.index[largest >= largest.iloc[0] / 2]:
