@@ -111,7 +111,8 @@ class AutoClustering(ClusterMixin, BaseEstimator):
         """The objects as rows, and the distances within one set of rows and between two."""
         if isinstance(objects, DensitySet):
             self.variables_: tuple[str, ...] = ()
-            return objects.masses, widths_within, widths_between
+            # Widths between counts are often tied, and last-digit noise must not part them.
+            return objects.masses, lambda rows: widths_within(rows).round(12), widths_between
         if not isinstance(objects, QuantileTable):
             raise TypeError(
                 f"Expected a DensitySet or a QuantileTable, not {type(objects).__name__}."

@@ -50,7 +50,8 @@ def label_points(
         tips = spot + _DIRECTIONS * _REACHES[:, None]
         centres = tips + (1.6 * _DIRECTIONS).clip(-1, 1) * half
         leaders = np.linspace(spot, tips, 12)
-        crossed = (np.abs(leaders[..., None, :] - taken[:, 0]) < taken[:, 1]).all(-1).any((0, 2))
+        within = np.abs(leaders[..., None, :] - taken[:, 0]) < taken[:, 1]
+        crossed = np.any(within.all(axis=-1), axis=(0, 2))
         clashes = (np.abs(centres[:, None] - taken[:, 0]) < taken[:, 1] + half + 1).all(-1).sum(1)
         outside = ((centres - half < frame[0]) | (centres + half > frame[1])).any(axis=1)
         cost = _REACHES + 60 * crossed + 300 * (clashes + outside)
@@ -72,7 +73,7 @@ def label_ends(
     """Name curves to the right of where they end, moving names just enough to part them."""
     heights = np.asarray(ends, dtype=float)
     line_height = 0.14 * np.ptp(ax.get_ylim()) / (ax.bbox.height / ax.figure.dpi)
-    order = np.argsort(heights)
+    order = np.argsort(heights, kind="stable")
     spacing = line_height * np.arange(len(order))
     for i, y in zip(order, isotonic_regression(heights[order] - spacing).x + spacing, strict=True):
         ink = (colours or {}).get(names[i], INK)

@@ -22,7 +22,7 @@ from qmlib.workbook.suite import STRAY, Case
 
 def hdbscan(densities: DensitySet) -> Labels:
     """scikit-learn's defaults on the widths. What it calls noise joins its nearest cluster."""
-    widths = pairwise_width(densities)
+    widths = pairwise_width(densities).round(12)
     labels = HDBSCAN(metric="precomputed", copy=True).fit_predict(widths)
     return labels[np.where(labels >= 0, widths, np.inf).argmin(axis=1)]
 
