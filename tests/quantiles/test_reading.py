@@ -363,3 +363,144 @@ def test_numbered_quantiles_are_not_guessed(save):
 
 def test_minutes_in_a_row_of_units_are_not_minima(save):
     assert read_table(save(LAYOUTS["wide"].replace("\na", "\n,min,min,kg,kg\na"))) == EXPECTED
+
+
+def typed(save, text, **options):
+    return read_with_record(save(text.replace(" / ", "\n") + "\n"), **options)
+
+
+BINS = "town,lower,upper,count / A,0,20,100 / A,20,40,300 / B,0,20,30 / B,20,40,10"
+DASHED = "town,age,count / A,0-20,100 / A,20-40,300 / B,0-20,30 / B,20-40,10"
+
+
+@pytest.mark.parametrize("by", [None, "town"])
+@pytest.mark.parametrize("name", ["count", "people"])
+@pytest.mark.parametrize("text", [BINS, DASHED, BINS.replace("lower,upper", "min,max")])
+def test_bins_are_known_by_lining_up(save, text, name, by):
+    table, record = typed(save, text.replace("count", name), by=by, levels=[0, 0.25, 1])
+    assert_allclose(table.values[:, 0], [[0, 20, 40], [0, 20 / 3, 40]])
+    assert len(record.notes) == (name == "people")
+
+
+@pytest.mark.parametrize("by", [None, "g"])
+def test_counts_from_pandas_cut(by):
+    raw = pd.DataFrame({"g": list("aaaabb"), "x": [1, 3, 3, 3, 1, 1]})
+    counts = raw.groupby(["g", pd.cut(raw["x"], [0, 2, 4])], observed=False).size()
+    for frame in (counts.to_frame("count"), counts.reset_index(name="count")):
+        table = read_table(frame, by, levels=[0, 0.25, 1])
+        assert_allclose(table.values[:, 0], [[0, 2, 4], [0, 0.5, 2]])
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (DASHED + " / B,40+,3", {}, r"Row 6, column 'age': the bin '40\+' needs two ends"),
+        (BINS.replace("A,20", "A,10"), {"by": "town"}, "overlaps"),
+        ('oil,a / A,"(10,20)" / B,15', {}, "an interval or a negative number.*decimal="),
+        ("site,x min (mm),x max (cm),y_min,y_max / A,1,2,3,4", {}, "lacks its other end"),
+        (BINS, {"sheet": "Data"}, "Only a workbook has sheets"),
+    ],
+)
+def test_doubtful_input_is_refused(save, text, options, message):
+    with pytest.raises(ValueError, match=message):
+        typed(save, text, **options)
+
+
+@pytest.mark.parametrize("name", ["result", "mg"])
+def test_melted_values_may_have_any_name(name):
+    melted = pd.read_csv(io.StringIO(RAW)).melt("site", var_name="parameter", value_name=name)
+    assert read_table(melted, "site", levels=[0, 1]) == EXPECTED
+
+
+def test_pooling_over_a_possible_variable_is_noted(save):
+    _, record = typed(save, "site,test,result / A,pH,7 / A,Ca,90 / B,pH,6 / B,Ca,80", by="site")
+    assert "pooled whatever their 'test'" in record.notes[0]
+
+
+def test_a_sample_size_makes_no_histogram(save):
+    text = "site,species,n,min,max / A,x,10,1,2 / A,y,10,3,5 / B,x,20,3,4 / B,y,20,5,8"
+    table, record = typed(save, text)
+    assert table.values.tolist() == [[[1, 2], [3, 5]], [[3, 4], [5, 8]]]
+    assert (table.variables, record.layout) == (("x", "y"), "long intervals")
+
+
+def test_other_columns_show_what_round_brackets_mean(save):
+    table, _ = typed(save, 'oil,a,b / A,"(10,20)",1.5 / B,15,2.5 / C,"(12,70)",3.5')
+    assert table.values[:, 0].tolist() == [[10, 20], [15, 15], [12, 70]]
+    table, _ = typed(save, "oil;a;b / A;(10,20);1,5 / B;15;2,5")
+    assert table.values[:, 0, 0].tolist() == [-10.2, 15]
+
+
+@pytest.mark.parametrize(
+    ("header", "variable"),
+    [
+        ("rain min (mm),rain max (mm)", "rain (mm)"),
+        ("temp_min (C),temp_max (C)", "temp (C)"),
+        ("wait_min [min],wait_max [min]", "wait (min)"),
+        ("Min (mm),Max (mm)", "value"),
+        ("min(x),max(x)", "x"),
+    ],
+)
+def test_units_may_follow_min_and_max(save, header, variable):
+    table, _ = typed(save, f"site,{header} / A,1,2 / B,3,4")
+    assert table == QuantileTable([[[1, 2]], [[3, 4]]], [0, 1], ["A", "B"], [variable])
+
+
+def test_an_index_of_numbers_names_the_objects():
+    frame = pd.DataFrame({"x_min": [1, 2, 3], "x_max": [4, 5, 6]})
+    assert read_table(frame).objects == ("1", "2", "3")
+    assert read_table(frame.set_axis([3, 1, 2])).objects == ("3", "1", "2")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "station,lower,upper,observer / 101,1,2,Ann / 102,3,4,Bob",
+        "station,x_min,x_max,observer / 101,1,2,Ann / 102,3,4,Bob",
+        "station,variable,lower,upper,unit / 101,t,1,2,C / 102,t,3,4,C",
+        "depth,x_min,x_max / 101,1,2 / 102,3,4",
+    ],
+)
+def test_a_first_column_of_whole_numbers_names_the_objects_and_says_so(save, text):
+    table, record = typed(save, text)
+    assert table.objects == ("101", "102")
+    assert "read as the names of the objects" in record.notes[0]
+
+
+def test_a_variable_that_differs_only_in_its_tails_gets_the_true_reason():
+    frame = pd.DataFrame({"g": ["A"] * 500 + ["B"] * 500 + ["C"] * 12, "x": 0, "y": range(1012)})
+    frame.loc[500:519, "x"] = 50
+    assert "levels kept, 10% to 90%" in read_with_record(frame, "g")[1].left_out["x"]
+
+
+def test_subtotals_are_no_objects(save):
+    text = "g,x / A,1 / A,2 / A Total,3 / B,4 / B,5 / B Total,9 / Grand Total,12"
+    table, record = typed(save, text, by="g", levels=[0, 1])
+    assert table.values.tolist() == [[[1, 2]], [[4, 5]]]
+    assert "A Total" in record.notes[0]
+    assert read_table(save(LONG.replace("b,", "a Total,"))).objects == ("a", "a Total")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "g,open,high,low,close,count / A,2,5,1,3,9 / A,3,6,2,4,8 / B,5,9,4,6,7 / B,6,8,5,7,5",
+        "g,min,max,n / A,1,5,9 / A,2,6,8 / B,4,9,7 / B,5,8,5",
+        "g,season,goals / A,2019-2020,9 / A,2020-2021,8 / B,2019-2020,7 / B,2020-2021,5",
+    ],
+)
+def test_ranges_that_are_no_bins_are_raw_rows(save, text):
+    table, _ = typed(save, text, by="g", levels=[0, 1])
+    assert table.values[:, -1].tolist() == [[8, 9], [5, 7]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        DASHED.replace("A,20", "A,10"),
+        BINS.replace("A,20", "A,10").replace("count", "people"),
+        "town,lower,upper,men,women / A,0,2,1,2 / A,2,4,3,4 / B,0,2,5,6 / B,2,4,7,8",
+    ],
+)
+def test_near_histograms_are_not_silently_raw(save, text):
+    assert "If they are bins" in typed(save, text, by="town")[1].notes[0]

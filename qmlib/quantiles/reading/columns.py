@@ -5,10 +5,14 @@ import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 
+import pandas as pd
+
+from qmlib.quantiles.reading.numerals import kind_of
+
 ROLES = {
     "object": "object|objects|name|group|concept|id",
-    "variable": "variable|variables|var|feature|attribute|parameter|measure",
-    "value": "values?",
+    "variable": "variable|variables|var|feature|attribute|parameter|measure|analyte",
+    "value": "values?|results?",
     "probability": "probability|prob|p|proportion|share|relative frequency",
     "percent": "percent|percentage|%|probability %",
     "count": "counts?|frequency|freq|n|weight",
@@ -30,6 +34,7 @@ _PATTERNS = [
     rf"(?P<variable>.+?)(?:{_GAP}|(?<=[a-z])(?=[A-Z])){_STATISTIC}[)\].]?",
     r"(?P<variable>.+) (?P<statistic>0\.\d+|1\.0)",  # from pandas' quantile().unstack()
     r"(?P<variable>\w)(?P<statistic>min|max)",
+    r"(?i:(?P<statistic>min|max|minimum|maximum|lower|upper))[(\[](?P<variable>[^()]+)[)\]]",
     rf"(?i:(?P<statistic>min|max|minimum|maximum|lower|upper)){_GAP}(?P<variable>.+)",
 ]
 
@@ -55,7 +60,11 @@ def find_column(wanted: str, names: list[str]) -> str | None:
 
 
 def split_name(name: str) -> tuple[str, str] | None:
-    """Split "x_min" into ("x", "min"), and "q10" into ("", "q10")."""
+    """Split "x_min" into ("x", "min"), and "q10" into ("", "q10"). Units join the variable."""
+    unit = re.fullmatch(r"(.+?) +[(\[]([^()]+)[)\]]", name)
+    parts = split_name(unit[1]) if unit else None
+    if unit and parts and (parts[1] in LEVEL_OF_WORD or not re.fullmatch(_STATISTIC, unit[2])):
+        return f"{parts[0]} ({unit[2]})".lstrip(), parts[1]
     found = next(filter(None, (re.fullmatch(pattern, name) for pattern in _PATTERNS)), None)
     return (found["variable"], found["statistic"].lower()) if found else None
 
@@ -66,8 +75,22 @@ def quantile_columns(names: Iterable[str]) -> dict[str, dict[float, str]]:
     for name in names:
         if (parts := split_name(name)) and parts[1] not in SUMMARIES:
             statistics.setdefault(parts[0], {})[name] = parts[1]
+    if len(statistics) == 1 and re.fullmatch(r"\([^()]+\)", unit := next(iter(statistics))):
+        statistics = {"": statistics[unit]}  # Min (mm) and Max (mm) name no variable
     found = {variable: _by_level(columns) for variable, columns in statistics.items()}
     return {variable: columns for variable, columns in found.items() if columns}
+
+
+def bound_columns(cells: pd.DataFrame) -> dict[float, str]:
+    """The columns that give quantiles without naming a variable, if there are two or more."""
+    found = quantile_columns(cells.columns)
+    columns = found.pop("", {})
+    if not with_role("variable", cells.columns):
+        is_wide = any(len(others) > 1 for others in found.values())
+        if is_wide or all(name.isdigit() for name in columns.values()):
+            return {}
+    numeric = any(kind_of(cells[name]) != "text" for name in columns.values())
+    return columns if len(columns) > 1 and numeric else {}
 
 
 def _by_level(statistics: dict[str, str]) -> dict[float, str]:

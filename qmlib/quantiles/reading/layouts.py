@@ -8,7 +8,14 @@ import pandas as pd
 
 from qmlib.labels import listing
 from qmlib.quantiles.histograms import cell_name, check_size
-from qmlib.quantiles.reading.columns import SUMMARIES, quantile_columns, split_name, with_role
+from qmlib.quantiles.reading.bins import WEIGHTS, are_bins
+from qmlib.quantiles.reading.columns import (
+    SUMMARIES,
+    bound_columns,
+    quantile_columns,
+    split_name,
+    with_role,
+)
 from qmlib.quantiles.reading.names import complete_names, object_columns, one_spelling
 from qmlib.quantiles.reading.numerals import interval_ends, kind_of, read_numbers
 from qmlib.quantiles.reading.record import Record
@@ -16,23 +23,11 @@ from qmlib.quantiles.samples import groups_of
 from qmlib.quantiles.table import QuantileTable
 
 
-def bound_columns(cells: pd.DataFrame) -> dict[float, str]:
-    """The columns that give quantiles without naming a variable, if there are two or more."""
-    found = quantile_columns(cells.columns)
-    columns = found.pop("", {})
-    if not with_role("variable", cells.columns):
-        is_wide = any(len(others) > 1 for others in found.values())
-        if is_wide or all(name.isdigit() for name in columns.values()):
-            return {}
-    numeric = any(kind_of(cells[name]) != "text" for name in columns.values())
-    return columns if len(columns) > 1 and numeric else {}
-
-
 def read_long(cells: pd.DataFrame, by: list[str], record: Record) -> QuantileTable:
     """A row per object and variable, or per bin of its histogram."""
     bounds = bound_columns(cells)
     rest = [name for name in cells if name not in (*bounds.values(), *by)]
-    weights = {role: with_role(role, rest) for role in ("probability", "percent", "count")}
+    weights = {role: with_role(role, rest) for role in WEIGHTS}
     role = next((role for role in weights if weights[role] and list(bounds) == [0, 1]), None)
     weight = weights[role] if role else None
     rest = [name for name in rest if name != weight and not _is_summary(name, [""])]
@@ -40,13 +35,23 @@ def read_long(cells: pd.DataFrame, by: list[str], record: Record) -> QuantileTab
     rest = [name for name in rest if name != variable]
     labels = [name for name in rest if kind_of(cells[name]) in ("text", "mixed")] or rest
     named = by or [name for name in [with_role("object", rest)] if name]
-    by = named or labels[:1]
+    within = [name for name in (variable, weight and bounds[0]) if name]
+    by = named or _numbered_objects(cells, rest, labels[:1], within, record) or labels[:1]
     if not by:
         raise ValueError(f"No column names the objects. The columns are {listing(list(cells))}.")
-    if variable is None and cells.duplicated([*by, bounds[0]] if weight else by).any():
-        if not named and len(rest) == 2:
+    if variable is None and cells.duplicated(by).any():
+        if not named and len(rest) == 2 and cells.duplicated([*by, *within]).any():
             by, labels = rest[:1], rest
-        variable = next((name for name in labels if name not in by), None)
+        count = len(cells[by].drop_duplicates())
+        others = [name for name in labels if name not in by]
+        varying = (name for name in others if len(cells[[*by, name]].drop_duplicates()) > count)
+        variable = next(varying, None)
+        if variable and weight and are_bins(cells, by, record):
+            record.notes.append(
+                f"The column {variable!r} was taken to label the bins. If it names variables, "
+                "call it variable."
+            )
+            variable = None
     for name in rest:
         if name not in (*by, variable):
             record.leave_out(name, "this layout has no use for it")
@@ -57,6 +62,9 @@ def read_long(cells: pd.DataFrame, by: list[str], record: Record) -> QuantileTab
     )
     if len(pairs.drop_duplicates()) < pairs.nunique().prod():
         pairs = pairs.apply(one_spelling, record=record)
+    if weight and role == "count" and not pairs.duplicated().any():
+        record.leave_out(weight, "it is the size of a sample, not the count of a bin")
+        weight = None
     numbers = read_numbers(cells[[*bounds.values(), *([weight] if weight else [])]], record)
     if weight is None:
         record.layout = "long intervals" if list(bounds) == [0, 1] else "quantile columns"
@@ -71,7 +79,9 @@ def read_long(cells: pd.DataFrame, by: list[str], record: Record) -> QuantileTab
     return QuantileTable.from_histograms(bins.assign(probability=numbers[weight] / scale))
 
 
-def read_wide(cells: pd.DataFrame, by: list[str], record: Record) -> QuantileTable:
+def read_wide(
+    cells: pd.DataFrame, by: list[str], row_names: pd.Index, record: Record
+) -> QuantileTable:
     """A row per object. A variable is several columns, one of intervals or one of numbers."""
     found = quantile_columns(name for name in cells if name not in by)
     variables = {name: columns for name, columns in found.items() if name and len(columns) > 1}
@@ -90,11 +100,11 @@ def read_wide(cells: pd.DataFrame, by: list[str], record: Record) -> QuantileTab
     labels = cells[[name for name in rest if kinds[name] != "intervals"]]
     if any(_is_summary(name, variables) for name in cells):  # pandas puts its groups first
         by = by or list(takewhile(lambda name: name in labels, cells.columns))
-    by = by or object_columns(labels)
-    if described and not by and cells.columns[0] in labels:  # objects may have numbers for names
-        first = cells.iloc[:, 0].astype("str")
-        by = [first.name] if first.is_unique and not first.str.contains(r"\d[.,]\d").any() else []
-    objects = object_names(cells, by) if by else pd.Series(range(1, len(cells) + 1), cells.index)
+    if not by:
+        by = object_columns(labels)
+        if described and not with_role("object", by):
+            by = _numbered_objects(cells, list(labels), by, [], record) or by
+    objects = object_names(cells, by) if by else pd.Series(row_names, cells.index)
     _refuse_repeats(objects, None if described else by)
 
     parts: dict[str, dict[float, pd.Series]] = {}
@@ -139,6 +149,26 @@ def is_variable(column: pd.Series, kinds: tuple[str, ...], record: Record) -> bo
 def object_names(cells: pd.DataFrame, by: list[str]) -> pd.Series:
     group, names = groups_of(pd.DataFrame({name: complete_names(cells[name]) for name in by}), by)
     return pd.Series(pd.Categorical.from_codes(group, names), cells.index)
+
+
+def _numbered_objects(
+    cells: pd.DataFrame, free: list[str], rivals: list[str], within: list[str], record: Record
+) -> list[str]:
+    """The first column, if its whole numbers tell objects apart and no text precedes the data."""
+    first = cells.columns[0]
+    leading = list(takewhile(lambda name: name in free, cells.columns))
+    counts_rows = rivals and with_role("counter", [first])
+    if not leading or counts_rows or any(name in leading for name in rivals):
+        return []
+    text = cells[first].astype("str")
+    if cells.duplicated([first, *within]).any() or text.str.contains(r"\d[.,]\d").any():
+        return []
+    if text.str.fullmatch(r"\s*-?\d+\s*").all():
+        record.notes.append(
+            f"The numbers in {first!r} were read as the names of the objects. If they are "
+            "measurements, add a column of names, or choose one with by= (--by)."
+        )
+    return [first]
 
 
 def _from_rows(pairs: pd.DataFrame, numbers: pd.DataFrame, levels: list[float]) -> QuantileTable:

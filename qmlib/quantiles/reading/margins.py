@@ -7,8 +7,9 @@ from itertools import zip_longest
 import numpy as np
 import pandas as pd
 
+from qmlib.labels import listing
 from qmlib.quantiles.reading.columns import key, split_name, with_role
-from qmlib.quantiles.reading.numerals import MISSING, is_interval, is_number
+from qmlib.quantiles.reading.numerals import MISSING, is_interval, is_number, kind_of
 from qmlib.quantiles.reading.record import Record
 from qmlib.spreadsheet import name_in_cell
 
@@ -73,6 +74,25 @@ def without_margins(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
         end -= 1
     record.skipped += [_line(row.dropna().astype(str)) for _, row in cells.iloc[end:].iterrows()]
     return cells.iloc[:end]
+
+
+def without_subtotals(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
+    """Drop rows such as "A Total" that hold no other word, where A is a name in that column."""
+    for name in cells.columns[:3]:
+        if kind_of(cells[name]) != "text" or with_role("variable", [name]):
+            continue
+        names = {cell: str(cell).strip().casefold() for cell in cells[name].unique()}
+        totals = {f"{text} {word}" for text in names.values() for word in ("total", "subtotal")}
+        if found := [cell for cell, text in names.items() if text in totals]:
+            found += [cell for cell, text in names.items() if text == "grand total"]
+            rows = cells[cells[name].isin(found)].astype("str").fillna("")
+            others = rows.drop(columns=name)
+            rows = rows[others.map(lambda cell: cell in MISSING or is_number(cell)).all(axis=1)]
+            if len(rows):
+                record.skipped += [_line(row) for row in rows.to_numpy().tolist()]
+                record.notes.append(f"Subtotals were left out: {listing(list(rows[name]))}.")
+                cells = cells.drop(rows.index)
+    return cells
 
 
 def is_blank(column: pd.Series) -> np.ndarray:

@@ -68,6 +68,27 @@ def interval_ends(column: pd.Series) -> tuple[pd.Series, pd.Series]:
     return lower.rename(column.name), upper.rename(column.name)
 
 
+def with_clear_brackets(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
+    """Among numbers, (10,20) is an interval if the decimal mark is a point, or else −10.2."""
+    texts = {name: _text(cells[name]) for name in cells if cells[name].dtype in (object, "str")}
+    for name, text in texts.items():
+        if not text.str.contains("(", regex=False).any() or kind_of(text) == "text":
+            continue
+        pair = r"^\s*\((\d+,\d+)\)\s*$"
+        doubtful = text.str.match(pair) & ~text.str.strip("() ").str.fullmatch(FORMS["."])
+        if not doubtful.any() or kind_of(cells[name]) == "intervals":
+            continue
+        shown = (_evidence(other.mask(other.str.match(pair)))[0] for other in texts.values())
+        marks = {record.decimal} if record.decimal else set().union(*shown)
+        if len(marks) != 1:
+            advice = "Say which the decimal mark is, with decimal='.' or ',' (--decimal)"
+            _refuse(text, doubtful, f"may be an interval or a negative number. {advice}")
+        if marks == {"."}:
+            cells = cells.copy(deep=False)
+            cells[name] = cells[name].astype("str").str.replace(pair, r"[\1]", regex=True)
+    return cells
+
+
 def read_numbers(cells: pd.DataFrame, record: Record, complete: bool = True) -> pd.DataFrame:
     """Turn cells into numbers, naming the first that is none; `complete` forbids missing ones."""
     columns = [column for _, column in cells.items()]

@@ -41,7 +41,11 @@ def read_raw_rows(
 
     others = [name for name in cells if name not in (*by, weights)]
     variable, value = (with_role(role, others) or "" for role in ("variable", "value"))
-    melted = variable and value and kind_of(cells[variable]) == "text"
+    melted = bool(variable) and kind_of(cells[variable]) == "text"
+    if melted and not value:
+        numeric = [name for name in others if kind_of(cells[name]) in ("numbers", "mixed")]
+        numeric = [name for name in numeric if not with_role("counter", [name])]
+        value, melted = (numeric[0], True) if len(numeric) == 1 else ("", False)
     if melted:
         for name in [name for name in others if name not in (variable, value)]:
             record.leave_out(name, "this layout has no use for it")
@@ -50,6 +54,12 @@ def read_raw_rows(
         if melted
         else [name for name in others if is_variable(cells[name], ("numbers",), record)]
     )
+    texts = [name for name in others if record.left_out.get(name) == "it is not numeric"]
+    if not melted and (variable in texts or (texts and measured == [value])):
+        record.notes.append(
+            f"Rows were pooled whatever their {variable or texts[0]!r}. If that column names "
+            "variables, call it variable, and the column of their measurements value."
+        )
     wanted = [*measured, weights] if weights else measured
     numbers = read_numbers(cells[wanted], record, complete=False) if measured else cells[[]]
     belongs = {}

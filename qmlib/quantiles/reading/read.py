@@ -10,12 +10,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from qmlib.labels import listing
-from qmlib.quantiles.reading.cells import file_cells, frame_cells
-from qmlib.quantiles.reading.columns import find_column, with_role
-from qmlib.quantiles.reading.layouts import bound_columns, read_long, read_wide
-from qmlib.quantiles.reading.margins import is_blank
+from qmlib.quantiles.reading.bins import is_long_table, with_plain_bins
+from qmlib.quantiles.reading.cells import WORKBOOKS, file_cells, frame_cells
+from qmlib.quantiles.reading.columns import bound_columns, find_column
+from qmlib.quantiles.reading.layouts import read_long, read_wide
+from qmlib.quantiles.reading.margins import is_blank, without_subtotals
 from qmlib.quantiles.reading.names import read_names
-from qmlib.quantiles.reading.numerals import interval_ends, kind_of
+from qmlib.quantiles.reading.numerals import with_clear_brackets
 from qmlib.quantiles.reading.raw_rows import read_raw_rows
 from qmlib.quantiles.reading.record import Record
 from qmlib.quantiles.reading.rsda import marker_positions, read_rsda
@@ -65,8 +66,15 @@ def read_with_record(
     varies = (table.values != table.values[0]).any(axis=(0, 2))
     if varies.all() or not varies.any():
         return table, record
+    reason, (low, high) = "it is the same for every object", 100 * table.levels[[0, -1]]
+    trimmed = (record.layout == "raw rows" or levels is not None) and (low, high) != (0, 100)
+    if trimmed:
+        reason = (
+            f"the objects agree on it at the levels kept, {low:g}% to {high:g}% "
+            "(to compare their tails, include 0 and 1 in levels)"
+        )
     for j in np.flatnonzero(~varies):
-        record.leave_out(table.variables[j], "it is the same for every object")
+        record.leave_out(table.variables[j], reason, notable=trimmed)
     return table.select(varies), record
 
 
@@ -81,6 +89,9 @@ def _read(
 ) -> tuple[QuantileTable, Record]:
     if decimal not in (None, ".", ","):
         raise ValueError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
+    is_workbook = not isinstance(source, pd.DataFrame) and Path(source).suffix.lower() in WORKBOOKS
+    if sheet is not None and not is_workbook:
+        raise ValueError("Only a workbook has sheets. Leave out sheet= (--sheet).")
     record = Record(sheet=sheet, decimal=decimal)
     if isinstance(source, pd.DataFrame):
         cells = frame_cells(source)
@@ -91,13 +102,19 @@ def _read(
     if marker_positions(cells):
         table = read_rsda(cells, record)
     else:
-        cells = _with_distinct_names(cells)
+        cells = with_clear_brackets(without_subtotals(_with_distinct_names(cells), record), record)
         groups = [_column(name, cells) for name in ([] if by is None else np.atleast_1d(by))]
         weights = None if weights is None else _column(weights, cells)
-        cells = _with_split_bins(cells)
-        if _is_raw(cells, groups):
+        cells = with_plain_bins(cells, groups, record)
+        weights = weights if weights in cells else None  # it has become a histogram's counts
+        if _is_raw(cells, groups, record):
             return read_raw_rows(cells, groups, weights, levels, record), record
-        table = (read_long if bound_columns(cells) else read_wide)(cells, groups, record)
+        if bound_columns(cells):
+            table = read_long(cells, groups, record)
+        else:
+            numbered = pd.RangeIndex(len(cells))
+            has_names = isinstance(source, pd.DataFrame) and not cells.index.equals(numbered)
+            table = read_wide(cells, groups, cells.index if has_names else numbered + 1, record)
     if weights is not None:
         raise ValueError("Weights apply only to raw rows, several to an object, grouped with by=.")
     return table if levels is None else table.at_levels(levels), record
@@ -120,22 +137,9 @@ def _column(wanted: object, cells: pd.DataFrame) -> str:
     return name
 
 
-def _with_split_bins(cells: pd.DataFrame) -> pd.DataFrame:
-    """In a long table, turn one column of [lower, upper] cells into two."""
-    is_long = any(with_role(role, cells.columns) for role in ("variable", "probability"))
-    typed = [name for name in cells if is_long and kind_of(cells[name]) == "intervals"]
-    if len(typed) != 1 or bound_columns(cells):
-        return cells
-    lower, upper = interval_ends(cells[typed[0]])
-    return cells.drop(columns=typed).assign(lower=lower, upper=upper)
-
-
-def _is_raw(cells: pd.DataFrame, by: list[str]) -> bool:
+def _is_raw(cells: pd.DataFrame, by: list[str], record: Record) -> bool:
     """With `by`, rows are raw unless it only names the objects of another layout."""
-    if not by:
-        return False
-    roles = ("variable", "probability", "percent", "count")
-    if bound_columns(cells) and any(with_role(role, cells.columns) for role in roles):
+    if not by or is_long_table(cells, by, record):
         return False
     parts = (cells[by].head(10_000), cells[by])  # the first rows nearly always settle it
     return any(part.apply(read_names).duplicated().any() for part in parts)
