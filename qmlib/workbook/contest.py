@@ -31,7 +31,9 @@ def k_means_by_silhouette(densities: DensitySet, seed: int) -> Labels:
     """Of 2 to 8 clusters by k-means on the masses, those with the best silhouette in widths."""
     widths = pairwise_width(densities)
     counts = range(2, min(9, len(densities)))
-    tries = [KMeans(k, random_state=seed).fit_predict(densities.masses) for k in counts]
+    # Counts give tied distances. A seeded nudge settles them, where rounding noise would vary.
+    points = np.random.default_rng(seed).normal(densities.masses, 1e-9)
+    tries = [KMeans(k, random_state=seed).fit_predict(points) for k in counts]
     return max(tries, key=lambda labels: silhouette_score(widths, labels, metric="precomputed"))
 
 

@@ -412,8 +412,9 @@ def test_melted_values_may_have_any_name(name):
     assert read_table(melted, "site", levels=[0, 1]) == EXPECTED
 
 
-def test_pooling_over_a_possible_variable_is_noted(save):
-    _, record = typed(save, "site,test,result / A,pH,7 / A,Ca,90 / B,pH,6 / B,Ca,80", by="site")
+@pytest.mark.parametrize("name", ["result", "mg"])
+def test_pooling_over_a_possible_variable_is_noted(save, name):
+    _, record = typed(save, f"site,test,{name} / A,pH,7 / A,Ca,90 / B,pH,6 / B,Ca,80", by="site")
     assert "pooled whatever their 'test'" in record.notes[0]
 
 

@@ -13,7 +13,7 @@ from PIL import Image
 from qmlib.workbook import published
 from qmlib.workbook.overview import load_scorecard
 from qmlib.workbook.paths import FIGURES, NOTEBOOKS
-from qmlib.workbook.reproduce import reproduce
+from qmlib.workbook.reproduce import INDEX, reproduce
 
 ALL_NOTEBOOKS = sorted(NOTEBOOKS.glob("*.ipynb"))
 NUMBER = re.compile(r"(-?\d+\.?\d*(?:e[-+]?\d+)?)")
@@ -76,7 +76,7 @@ def test_no_table_is_truncated(path):
 @each_notebook
 def test_a_notebooks_pictures_equal_a_fresh_run(path, fresh):
     out, skipped = fresh
-    if skipped and path.stem in skipped:
+    if skipped and path.stem in skipped + INDEX:  # the index draws the whole scorecard
         pytest.skip(skipped)
     old, new = (outputs(p, "image/png") for p in (path, out / "notebooks" / path.name))
     for number, pair in enumerate(zip(old, new, strict=True), 1):

@@ -55,7 +55,7 @@ def read_raw_rows(
         else [name for name in others if is_variable(cells[name], ("numbers",), record)]
     )
     texts = [name for name in others if record.left_out.get(name) == "it is not numeric"]
-    if not melted and (variable in texts or (texts and measured == [value])):
+    if not melted and (variable in texts or (texts and len(measured) == 1)):
         record.notes.append(
             f"Rows were pooled whatever their {variable or texts[0]!r}. If that column names "
             "variables, call it variable, and the column of their measurements value."
