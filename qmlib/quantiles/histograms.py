@@ -49,6 +49,13 @@ def histogram_quantiles(
     return between(lower[found], upper[found], share), levels
 
 
+def interpolated(quantiles: Floats, levels: Floats, wanted: Floats) -> Floats:
+    """Read quantiles (the last axis), known at `levels`, at other levels within them."""
+    above = np.searchsorted(levels, wanted).clip(1)
+    share = (wanted - levels[above - 1]) / (levels[above] - levels[above - 1])
+    return between(quantiles[..., above - 1], quantiles[..., above], share)
+
+
 def between(lower: Floats, upper: Floats, share: Floats) -> Floats:
     """Interpolate linearly, landing exactly on both ends and never outside them."""
     return np.where(share >= 1, upper, np.minimum(lower + share * (upper - lower), upper))

@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 from qmlib.labels import as_names, listing, positions
 from qmlib.quantiles.histograms import (
     Floats,
-    between,
     cell_name,
     check_bins,
     check_totals,
     histogram_quantiles,
+    interpolated,
 )
 from qmlib.quantiles.samples import sample_quantiles
 from qmlib.spreadsheet import write_csv
@@ -201,10 +201,7 @@ class QuantileTable:
         old, new = self.levels, as_levels(levels)
         if new[0] < old[0] or new[-1] > old[-1]:
             raise ValueError(f"This table knows only the levels from {old[0]:g} to {old[-1]:g}.")
-        above = np.searchsorted(old, new).clip(1)
-        share = (new - old[above - 1]) / (old[above] - old[above - 1])
-        values = between(self.values[..., above - 1], self.values[..., above], share)
-        return type(self)(values, new, self.objects, self.variables)
+        return type(self)(interpolated(self.values, old, new), new, self.objects, self.variables)
 
     def trimmed(self, share: float = 0.1) -> Self:
         """Drop the levels below `share` and above 1 − `share`, as the paper does for the acids."""

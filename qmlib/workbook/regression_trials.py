@@ -14,6 +14,7 @@ from qmlib.quantiles.lookup.held_out import Method, held_out_predictions, workin
 from qmlib.quantiles.lookup.pairing import column
 from qmlib.quantiles.lookup.regressor import LookupTableRegressor
 from qmlib.quantiles.table import QuantileTable
+from qmlib.workbook.robustness import left_out, unrounded
 
 # Each maps the variables' values, one array a variable, to the response before noise.
 SHAPES: dict[str, Callable[[Floats], Floats]] = {
@@ -115,15 +116,10 @@ def selection_shares(
     `last_digits` gives the unit of each variable's last printed digit. A draw moves every value
     by up to half of it.
     """
-    halves = np.array(list(last_digits))[:, None] / 2
-    shaken = table.values + halves * rng.uniform(-1, 1, (draws, *table.values.shape))
     versions = {
         "as printed": [table],
-        "one left out": [table[np.arange(len(table)) != i] for i in range(len(table))],
-        "unrounded": [
-            QuantileTable(np.sort(values), table.levels, table.objects, table.variables)
-            for values in shaken
-        ],
+        "one left out": list(left_out(table)),
+        "unrounded": list(unrounded(table, list(last_digits), draws, rng)),
     }
     rules: Mapping[str, Callable[[QuantileTable], Iterable[str]]] = {
         "Strict": partial(strict_blocks, response=response),

@@ -17,7 +17,7 @@ def left_out(table: QuantileTable) -> Iterator[QuantileTable]:
 
 
 def unrounded(
-    table: QuantileTable, steps: ArrayLike, count: int, seed: int
+    table: QuantileTable, steps: ArrayLike, count: int, seed: int | np.random.Generator
 ) -> Iterator[QuantileTable]:
     """Tables that would print the same, given each variable's last printed step."""
     rng = np.random.default_rng(seed)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qmlib.quantiles.histograms import Floats, between
+from qmlib.quantiles.histograms import Floats, interpolated
 from qmlib.quantiles.table import QuantileTable
 
 
@@ -14,9 +14,7 @@ def column(table: QuantileTable, name: str) -> Floats:
 def facing(values: Floats, levels: Floats, direction: int, wanted: Floats) -> Floats:
     """The quantiles of `direction` × the variable at `wanted`, or at the nearest known level."""
     wanted = np.clip(wanted if direction > 0 else 1 - wanted, levels[0], levels[-1])
-    above = np.searchsorted(levels, wanted).clip(1)
-    share = (wanted - levels[above - 1]) / (levels[above] - levels[above - 1])
-    return direction * between(values[..., above - 1], values[..., above], share)
+    return direction * interpolated(values, levels, wanted)
 
 
 def partners(table: QuantileTable, name: str, direction: int) -> Floats:
