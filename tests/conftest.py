@@ -4,7 +4,7 @@ import matplotlib
 import pytest
 from hypothesis import settings
 
-from qmlib.workbook.downloads import HARDWOOD, DataUnavailableError, fetch
+from qmlib.datasets.downloads import HARDWOOD, DataUnavailableError, fetch
 
 matplotlib.use("agg")
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -43,7 +43,7 @@ def third_party():
 
 @pytest.fixture(scope="session")
 def hardwood(third_party):
-    from qmlib.workbook.datasets import load_hardwood
+    from qmlib.datasets.quantile_paper import load_hardwood
 
     third_party(HARDWOOD)
     return load_hardwood()
@@ -51,6 +51,6 @@ def hardwood(third_party):
 
 @pytest.fixture(scope="session")
 def oil():
-    from qmlib.workbook.datasets import load_oil
+    from qmlib.datasets.quantile_paper import load_oil
 
     return load_oil()

@@ -9,8 +9,8 @@ import nbformat
 import pytest
 
 import qmlib
-from qmlib.workbook.overview import load_scorecard, totals
-from qmlib.workbook.paths import FIGURES, NOTEBOOKS, ROOT
+from qmlib.core.paths import FIGURES, NOTEBOOKS, ROOT
+from qmlib.workbook.studies.start_here import load_scorecard, totals
 
 README = ROOT / "README.md"
 PAGES = [README, ROOT / "data/README.md", FIGURES / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -8,7 +8,17 @@ import pytest
 import qmlib
 
 PACKAGE = Path(qmlib.__file__).parent
-LAYERS = ["quantiles", "densities", "clustering", "plots", "workbook"]
+LAYERS = [
+    "core",
+    "quantiles",
+    "densities",
+    "reading",
+    "statistics",
+    "clustering",
+    "prediction",
+]
+NUMERICAL = list(LAYERS)
+LAYERS += ["plots", "datasets", "report", "workbook"]
 DISPLAY = {"matplotlib", "seaborn", "IPython", "nbformat", "papermill", "ipywidgets"}
 
 
@@ -25,7 +35,7 @@ def imports(path):
 def test_imports_run_one_way(layer):
     above = LAYERS[LAYERS.index(layer) + 1 :] if layer else LAYERS
     forbidden = {f"qmlib.{name}" for name in [*above, *qmlib.__all__]}
-    forbidden |= set() if layer in ("plots", "workbook") else DISPLAY
+    forbidden |= DISPLAY if layer in ("", *NUMERICAL) else set()
     for path in (PACKAGE / layer).glob("**/*.py" if layer else "*.py"):
         wrong = [
             name for name in imports(path) for f in forbidden if f"{name}.".startswith(f"{f}.")

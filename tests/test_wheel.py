@@ -3,7 +3,7 @@ import subprocess
 import sys
 import zipfile
 
-from qmlib.workbook.paths import ROOT
+from qmlib.core.paths import ROOT
 
 
 def test_a_wheel_runs_outside_the_checkout_and_stays_unchanged(tmp_path):

@@ -15,13 +15,13 @@ from qmlib.clustering.partitions import Labels, best_partition
 from qmlib.clustering.similarity import cluster_similarity
 from qmlib.clustering.stability import resampled_stability
 from qmlib.clustering.variables import scaled_coordinates, telling_coordinates
+from qmlib.core.checks import check_count
+from qmlib.core.names import in_order_of_appearance
+from qmlib.core.progress import progress
+from qmlib.core.types import Floats
 from qmlib.densities.density_set import DensitySet
 from qmlib.densities.fuzzy import memberships
-from qmlib.densities.settings import check_count
 from qmlib.densities.width import widths_between, widths_within
-from qmlib.labels import in_order_of_appearance
-from qmlib.progress import progress
-from qmlib.quantiles.histograms import Floats
 from qmlib.quantiles.table import QuantileTable
 
 MOST_SEARCHED = 1000

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from qmlib.clustering.graph import path_lengths
-from qmlib.compiling import compiled
-from qmlib.quantiles.histograms import Floats
+from qmlib.core.compiling import compiled
+from qmlib.core.types import Floats
 
 Group = tuple[int, ...]  # positions of objects, rising
 NEIGHBOURS = 8

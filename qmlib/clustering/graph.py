@@ -6,7 +6,7 @@ from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import squareform
 
-from qmlib.quantiles.histograms import Floats
+from qmlib.core.types import Floats
 
 NEAR = 5  # neighbours that set an object's scale, and that are one step away
 

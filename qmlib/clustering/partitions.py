@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from qmlib.clustering.gaps import Gap, Gaps, Group
 from qmlib.clustering.graph import affinities, strays, walk_tree, ward_tree
-from qmlib.quantiles.histograms import Floats
+from qmlib.core.types import Floats
 
 Labels = NDArray[np.intp]
 Partition = tuple[Group, ...]

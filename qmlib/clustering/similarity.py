@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qmlib.compiling import compiled
+from qmlib.core.compiling import compiled
+from qmlib.core.types import Floats
 from qmlib.densities.density_set import DensitySet
 from qmlib.densities.width import similarity_coefficient
-from qmlib.quantiles.histograms import Floats
 from qmlib.quantiles.table import QuantileTable
 
 

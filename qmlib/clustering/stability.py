@@ -4,8 +4,8 @@ import numpy as np
 from sklearn.metrics.cluster import contingency_matrix
 
 from qmlib.clustering.partitions import Labels, best_partition
-from qmlib.progress import progress
-from qmlib.quantiles.histograms import Floats
+from qmlib.core.progress import progress
+from qmlib.core.types import Floats
 
 RESAMPLES = 20
 MOST_RESAMPLED = 400

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import linear_sum_assignment
 
-from qmlib.progress import progress
+from qmlib.core.progress import progress
 
 Method = Callable[[Any, int, int], ArrayLike]  # (objects, number of clusters, seed) → labels
 

@@ -9,8 +9,8 @@ from scipy.stats import rankdata
 
 from qmlib.clustering.gaps import valley_evidence
 from qmlib.clustering.partitions import best_partition
-from qmlib.progress import progress
-from qmlib.quantiles.histograms import Floats
+from qmlib.core.progress import progress
+from qmlib.core.types import Floats
 from qmlib.quantiles.table import QuantileTable
 from qmlib.quantiles.wasserstein import wasserstein_coordinates
 

@@ -14,10 +14,10 @@ from scipy.linalg import eigh
 from scipy.special import softmax
 from sklearn.cluster import KMeans
 
+from qmlib.core.names import in_order_of_appearance
 from qmlib.densities.density_set import DensitySet
 from qmlib.densities.self_updating import SelfUpdatingClustering
 from qmlib.densities.width import pairwise_width
-from qmlib.labels import in_order_of_appearance
 
 Floats = NDArray[np.float64]
 Labels = NDArray[np.intp]

@@ -5,10 +5,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import pdist, squareform
 
+from qmlib.core.types import Floats
 from qmlib.densities.cells import common_cells, refined
 from qmlib.densities.density_set import DensitySet, require_densities
 from qmlib.densities.width import cluster_width, pairwise_width, widths_between
-from qmlib.quantiles.histograms import Floats
 
 
 def overlap(first: DensitySet, second: DensitySet) -> float:

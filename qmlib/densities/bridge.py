@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from qmlib.compiling import compiled
+from qmlib.core.compiling import compiled
+from qmlib.core.types import Floats
 from qmlib.densities.cells import USUAL_MASSES, Grid, check_size, read_only, with_point_cells
-from qmlib.quantiles.histograms import Floats, histogram_quantiles
+from qmlib.quantiles.histograms import histogram_quantiles
 
 LEAST_CELLS = 256
 

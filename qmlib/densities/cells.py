@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from qmlib.quantiles.histograms import Floats
+from qmlib.core.types import Floats
 
 MOST_MASSES = 500_000_000  # 4 GB
 USUAL_MASSES = 20_000_000  # where cells are ours to choose, they grow no finer past 160 MB

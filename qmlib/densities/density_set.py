@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from qmlib.core.names import aligned, as_names, listing, positions
+from qmlib.core.types import Floats
 from qmlib.densities.bridge import grid_quantiles, quantile_masses
 from qmlib.densities.cells import Cells, Grid, Parts, check_size, common_cells, read_only, refined
-from qmlib.labels import aligned, as_names, listing, positions
-from qmlib.quantiles.histograms import Floats
 from qmlib.quantiles.table import QuantileTable, as_levels, require_table
 
 FINE_LEVELS = np.r_[1, 10, 30, np.arange(100, 10_000, 100), 9970, 9990, 9999] / 10_000
@@ -114,8 +114,8 @@ class DensitySet:
 
     @classmethod
     def from_images(cls, paths: Any, features: str = "robust", n_jobs: int = -1) -> "DensitySet":
-        """Build a density for each image file; see `qmlib.densities.images.image_densities`."""
-        from qmlib.densities.images import image_densities
+        """Build a density for each image file, as `image_densities` describes."""
+        from qmlib.densities.images.densities import image_densities
 
         return image_densities(paths, features, n_jobs)
 

@@ -11,15 +11,16 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from qmlib.compiling import compiled
+from qmlib.core.checks import check_count, check_number
+from qmlib.core.compiling import compiled
+from qmlib.core.names import aligned
+from qmlib.core.progress import progress
+from qmlib.core.threads import in_threads, row_blocks
+from qmlib.core.types import Floats
 from qmlib.densities.cells import common_cells, read_only, refined
 from qmlib.densities.density_set import DensitySet, require_densities
-from qmlib.densities.kernels import block_widths, in_threads, row_blocks
-from qmlib.densities.settings import check_count, check_number
 from qmlib.densities.width import widths_between
-from qmlib.labels import aligned
-from qmlib.progress import progress
-from qmlib.quantiles.histograms import Floats
+from qmlib.densities.width_loops import block_widths
 
 FUZZINESS_LADDER = (2.0, 1.5, 1.25, 1.1, 1.05, 1.01)
 LEAST_LEAD = 1 / 3

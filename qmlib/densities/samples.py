@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
+from qmlib.core.progress import progress
+from qmlib.core.types import Floats
 from qmlib.densities.cells import USUAL_MASSES, Grid, check_size, with_point_cells
 from qmlib.densities.smoothing import REACH, scott_bandwidths, smooth
-from qmlib.progress import progress
-from qmlib.quantiles.histograms import Floats
 
 CELLS_PER_AXIS = {1: 256, 2: 64, 3: 32, 4: 13, 5: 8}
 

@@ -12,15 +12,15 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 
-from qmlib.compiling import compiled
+from qmlib.core.checks import check_count, check_number
+from qmlib.core.compiling import compiled
+from qmlib.core.names import in_order_of_appearance
+from qmlib.core.progress import progress
+from qmlib.core.threads import in_threads, row_blocks, serial_blas
+from qmlib.core.types import Floats
 from qmlib.densities.cells import read_only
 from qmlib.densities.density_set import DensitySet, require_densities
-from qmlib.densities.kernels import in_threads, row_blocks, serial_blas
-from qmlib.densities.settings import check_count, check_number
 from qmlib.densities.width import widths_within
-from qmlib.labels import in_order_of_appearance
-from qmlib.progress import progress
-from qmlib.quantiles.histograms import Floats
 
 # Widths as shares of the window: densities this close move as one, and limits this close are one.
 COINCIDE, JOIN = 0.01, 0.1

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtr
 
-from qmlib.compiling import compiled
-from qmlib.quantiles.histograms import Floats
+from qmlib.core.compiling import compiled
+from qmlib.core.types import Floats
 
 # The kernel stops at this many bandwidths, and its distribution function is read from a table.
 REACH, _STEPS = 5, 400

@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
+from qmlib.core.names import as_names
+from qmlib.core.progress import progress
+from qmlib.core.types import Floats
 from qmlib.densities.cells import USUAL_MASSES, Grid, check_size
-from qmlib.labels import as_names
-from qmlib.progress import progress
-from qmlib.quantiles.histograms import Floats
 
 # Quantiles at these levels, counted from either end, are the first edges.
 _LEVELS = np.concatenate([np.logspace(-10, -2.5, 16), np.arange(1, 65) / 128])

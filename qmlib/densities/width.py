@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from qmlib.core.progress import progress
+from qmlib.core.threads import in_threads, row_blocks
+from qmlib.core.types import Floats
 from qmlib.densities.cells import Points, read_only
 from qmlib.densities.density_set import DensitySet, require_densities
-from qmlib.densities.kernels import block_widths, in_threads, row_blocks
-from qmlib.progress import progress
-from qmlib.quantiles.histograms import Floats
+from qmlib.densities.width_loops import block_widths
 
 MOST_PAIRWISE = 20_000  # a square matrix of 3.2 GB
 

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
+from qmlib.core.types import Floats
 from qmlib.densities.density_set import DensitySet
 from qmlib.plots.labels import name_curves
 from qmlib.plots.style import INK, PALETTE, plain
-from qmlib.quantiles.histograms import Floats
 
 MOST_SMOOTH_STEP = 0.2  # of a curve's peak; a larger step between cells is drawn as a jump
 

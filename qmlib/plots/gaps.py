@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from sklearn.decomposition import KernelPCA
 
+from qmlib.core.types import Floats
 from qmlib.densities.density_set import DensitySet
 from qmlib.densities.width import pairwise_width
 from qmlib.plots.style import GREY, INK, PALETTE
-from qmlib.quantiles.histograms import Floats
 
 
 def width_map(ax: Axes, densities: DensitySet, colours: Sequence[str], title: str) -> None:

@@ -8,10 +8,10 @@ from matplotlib.colors import rgb_to_hsv
 from numpy.typing import ArrayLike
 from PIL import Image, ImageOps
 
+from qmlib.core.types import Floats
 from qmlib.densities.density_set import DensitySet
-from qmlib.densities.image_files import PathLike, Pixels, read_pixels
+from qmlib.densities.images.files import PathLike, Pixels, read_pixels
 from qmlib.plots.style import INK, Colours, plain
-from qmlib.quantiles.histograms import Floats
 
 TILE_SIDE = 10
 THUMBNAIL_SIDE = 128

@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 from scipy.optimize import isotonic_regression
 from scipy.spatial import KDTree
 
+from qmlib.core.types import Floats
 from qmlib.plots.style import INK, Colours, plain
-from qmlib.quantiles.histograms import Floats
 
 _SIZE = 8  # points, as are the distances below
 _ANGLES = np.radians(np.arange(30, 390, 15))

@@ -9,8 +9,8 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from qmlib.plots.style import FAINT, GREY, INK, PALETTE, Colours, plain
-from qmlib.quantiles.lookup.blocks import Blocks
-from qmlib.quantiles.lookup.pairing import column, partners
+from qmlib.quantiles.blocks import Blocks
+from qmlib.quantiles.pairing import column, partners
 from qmlib.quantiles.table import QuantileTable
 
 _MOST_POINTS = 3000

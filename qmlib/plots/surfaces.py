@@ -9,11 +9,11 @@ from matplotlib.colors import LightSource, to_rgba_array
 from mpl_toolkits.mplot3d import Axes3D
 from scipy.interpolate import CloughTocher2DInterpolator
 
+from qmlib.core.types import Floats
 from qmlib.densities.cells import Points
 from qmlib.densities.density_set import DensitySet
 from qmlib.densities.multivariate import REPLICATES
 from qmlib.plots.style import INK, plain
-from qmlib.quantiles.histograms import Floats
 
 
 class Landscape(NamedTuple):

@@ -7,7 +7,7 @@ over `within`, the whole data set from which the table was taken.
 import numpy as np
 import pandas as pd
 
-from qmlib.quantiles.histograms import Floats
+from qmlib.core.types import Floats
 from qmlib.quantiles.table import QuantileTable, require_table
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from qmlib.labels import in_order_of_appearance
+from qmlib.core.names import in_order_of_appearance
 from qmlib.quantiles.merging import merge_boxes
 from qmlib.quantiles.table import QuantileTable, require_table
 

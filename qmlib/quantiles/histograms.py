@@ -9,10 +9,8 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
+from qmlib.core.types import Floats, Integers
 
 # Cumulative probability is counted in whole ticks, so that 0.1 + 0.2 meets the level 0.3.
 TICKS = 10**12

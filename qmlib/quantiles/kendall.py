@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from qmlib.compiling import compiled
-from qmlib.progress import progress
-from qmlib.quantiles.histograms import Floats
+from qmlib.core.compiling import compiled
+from qmlib.core.progress import progress
+from qmlib.core.types import Floats
 
 
 def kendall_correlations(ranks: Floats) -> Floats:

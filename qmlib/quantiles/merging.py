@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
-from qmlib.compiling import compiled
-from qmlib.progress import progress
-from qmlib.quantiles.histograms import Floats
+from qmlib.core.compiling import compiled
+from qmlib.core.progress import progress
+from qmlib.core.types import Floats
 
 _BLOCK = 512  # boxes scanned at a time, so that their running sums stay in the fastest cache
 _SKETCH_SHIFT = 36  # from sums of 52 bits to sums of 16

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from qmlib.quantiles.histograms import Floats
+from qmlib.core.types import Floats
 from qmlib.quantiles.table import QuantileTable, level_name, require_table
 
 

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qmlib.labels import listing
-from qmlib.progress import progress
-from qmlib.quantiles.histograms import Floats, between, cell_name, check_size
+from qmlib.core.names import listing
+from qmlib.core.progress import progress
+from qmlib.core.types import Floats
+from qmlib.quantiles.histograms import between, cell_name, check_size
 
 SAMPLE_LEVELS = np.array([10, *range(25, 1000, 25), 990]) / 1000
 FEWEST_GUARDED_ROWS = 11

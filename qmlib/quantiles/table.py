@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from qmlib.labels import as_names, listing, positions
+from qmlib.core.names import as_names, listing, positions
+from qmlib.core.spreadsheet import write_csv
+from qmlib.core.types import Floats
 from qmlib.quantiles.histograms import (
-    Floats,
     cell_name,
     check_bins,
     check_totals,
@@ -19,7 +20,6 @@ from qmlib.quantiles.histograms import (
     interpolated,
 )
 from qmlib.quantiles.samples import sample_quantiles
-from qmlib.spreadsheet import write_csv
 
 QUARTILES = (0, 0.25, 0.5, 0.75, 1)
 SEVEN_LEVELS = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 1)

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from scipy.linalg import cholesky_banded
 from scipy.spatial.distance import cdist
 
-from qmlib.labels import aligned
-from qmlib.progress import progress
-from qmlib.quantiles.histograms import Floats
+from qmlib.core.names import aligned
+from qmlib.core.progress import progress
+from qmlib.core.types import Floats
 from qmlib.quantiles.table import QuantileTable, require_table
 
 MOST_PAIRWISE_OBJECTS = 20_000

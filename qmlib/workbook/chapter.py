@@ -1,7 +1,6 @@
 """A notebook's link to the workbook: it shows, scores and saves tables and figures."""
 
 from collections.abc import Collection, Mapping
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +9,14 @@ import pandas as pd
 from IPython.display import HTML, Image
 from matplotlib.figure import Figure
 
+from qmlib.core.files import locked, write_whole
+from qmlib.datasets import published
+from qmlib.plots.saving import FORMATS, render
 from qmlib.plots.style import use_style
-from qmlib.workbook import published, scorecard
-from qmlib.workbook.files import locked, write_whole
+from qmlib.workbook import scorecard
 from qmlib.workbook.marked_table import marked_table
 
 RECORDED_SEED = 0
-# Without dates and version numbers, a rerun writes the same bytes.
-_NO_METADATA: dict[str, dict[str, None]] = {
-    "png": {"Software": None},
-    "pdf": {"Creator": None, "Producer": None, "CreationDate": None},
-    "svg": {"Creator": None, "Date": None},
-}
 
 
 class Chapter:
@@ -38,7 +33,7 @@ class Chapter:
         seed: int = RECORDED_SEED,
         figure_format: str = "png",
     ) -> None:
-        if figure_format not in _NO_METADATA:
+        if figure_format not in FORMATS:
             raise ValueError(f"figure_format must be png, pdf or svg, not {figure_format!r}.")
         self.paper, self.seed, self.figure_format = paper, seed, figure_format
         self.output_dir = None if output_dir is None else Path(output_dir)
@@ -96,9 +91,3 @@ class Chapter:
     def _write(self, name: str, content: bytes) -> None:
         if self.output_dir is not None:
             write_whole(self.output_dir / self.paper / name, content)
-
-
-def render(figure: Figure, figure_format: str) -> bytes:
-    buffer = BytesIO()
-    figure.savefig(buffer, format=figure_format, metadata=_NO_METADATA[figure_format])
-    return buffer.getvalue()

@@ -72,7 +72,7 @@ def analyze(
     encoding: Annotated[str | None, _option("NAME", "Such as cp1252. Default: utf-8.")] = None,
 ) -> None:
     """Write a report on your own table or images."""
-    from qmlib.workbook.reports.analyze import analyze as run
+    from qmlib.workbook.analyze import analyze as run
 
     # The matrices are small, and idle BLAS threads spin while qmlib's own threads work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -97,7 +97,7 @@ def rebuild_histograms(
     ),
 ) -> None:
     """Recompute the per-image histograms from the images."""
-    from qmlib.workbook.image_sets import rebuild_histograms as rebuild
+    from qmlib.datasets.image_sets import rebuild_histograms as rebuild
 
     with _plain_errors():
         rebuild(out)
@@ -116,7 +116,7 @@ def _assignment(text: str) -> tuple[str, Any]:
 @contextmanager
 def _plain_errors() -> Iterator[None]:
     """End with a message instead of a traceback, and tidy up when told to terminate."""
-    from qmlib.workbook.downloads import DataUnavailableError
+    from qmlib.datasets.downloads import DataUnavailableError
     from qmlib.workbook.execution import NotebookError
 
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from qmlib.quantiles.lookup.blocks import Blocks
-from qmlib.quantiles.lookup.pairing import column
+from qmlib.datasets.published import printed
+from qmlib.quantiles.blocks import Blocks
+from qmlib.quantiles.pairing import column
 from qmlib.quantiles.table import QuantileTable, level_name
-from qmlib.workbook.published import printed
 
 _KINDS = [
     "the same as ours",

@@ -7,7 +7,7 @@ from string import ascii_lowercase
 
 import pandas as pd
 
-from qmlib.workbook.published import VERDICTS
+from qmlib.datasets.published import VERDICTS
 from qmlib.workbook.scorecard import UNEXPLAINED, Score, cells_of
 
 

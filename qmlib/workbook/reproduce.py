@@ -10,10 +10,10 @@ import nbformat
 from joblib import cpu_count
 from nbformat import NotebookNode
 
-from qmlib.workbook import paths
-from qmlib.workbook.downloads import HARDWOOD, DataUnavailableError, fetch
+from qmlib.core import paths
+from qmlib.core.files import locked, move_aside, write_whole
+from qmlib.datasets.downloads import HARDWOOD, DataUnavailableError, fetch
 from qmlib.workbook.execution import Executor, as_bytes, parameter_names
-from qmlib.workbook.files import locked, move_aside, write_whole
 from qmlib.workbook.scorecard import SCORECARD, read_scorecard, update_scorecard
 
 INDEX = "00_start_here"

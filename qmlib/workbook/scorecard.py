@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from qmlib.workbook.files import write_whole
-from qmlib.workbook.published import Difference
+from qmlib.core.files import write_whole
+from qmlib.datasets.published import Difference
 
 SCORECARD = "scorecard.csv"
 COLUMNS = ["paper", "item", "cell", "printed", "computed", "verdict", "reason"]

@@ -18,8 +18,8 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.exceptions import ConvergenceWarning
 
 import qmlib
-from qmlib.densities.images import FEATURES
-from qmlib.labels import in_order_of_appearance
+from qmlib.core.names import in_order_of_appearance
+from qmlib.densities.images.densities import FEATURES
 from qmlib.workbook.reproduce import choose
 
 HEADER = ("Work", "Peer", "qmlib", "Peer's time", "Speed", "Target", "Met")

@@ -13,7 +13,7 @@ from qmlib.densities.univariate import maximum_pieces
 from qmlib.plots import densities as density_plots
 from qmlib.plots import factors, trees
 from qmlib.plots.style import use_style
-from qmlib.quantiles.lookup.blocks import strict_blocks
+from qmlib.quantiles.blocks import strict_blocks
 from qmlib.workbook.chapter import render
 
 HEADER = ("Work", "Small", "Time", "Large", "Time")

@@ -12,8 +12,8 @@ from sklearn.exceptions import NotFittedError
 from qmlib import AutoClustering, DensitySet, QuantileTable, similarity_coefficient
 from qmlib.clustering import auto
 from qmlib.clustering.validity import error_rate
-from qmlib.workbook.image_sets import load_flowers, load_textures
-from qmlib.workbook.synthetic import student_classes, uniform_classes
+from qmlib.datasets.image_sets import load_flowers, load_textures
+from qmlib.datasets.synthetic import student_classes, uniform_classes
 
 EDGES = np.linspace(-10, 50, 241)
 

@@ -9,10 +9,10 @@ from scipy import stats
 from scipy.integrate import quad
 
 from qmlib import DensitySet, cluster_width, pairwise_width
+from qmlib.datasets.synthetic import seven_normals
 from qmlib.densities.bounds import matusita_affinity
 from qmlib.densities.univariate import maximum_pieces, width_of_normals
 from qmlib.densities.width import width_error
-from qmlib.workbook.synthetic import seven_normals
 
 formulas = DensitySet.from_distributions
 normals = st.tuples(st.floats(-5, 5), st.floats(-4, 4).map(np.exp))

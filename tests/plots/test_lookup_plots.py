@@ -9,7 +9,7 @@ from qmlib.plots.lookup import (
     prediction_bars,
     quantile_points,
 )
-from qmlib.quantiles.lookup.blocks import Blocks
+from qmlib.quantiles.blocks import Blocks
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qmlib import QuantileTable
-from qmlib.quantiles.lookup.blocks import Blocks, block_table, strict_blocks, tolerant_blocks
+from qmlib.quantiles.blocks import Blocks, block_table, strict_blocks, tolerant_blocks
 
 RISING = Blocks(np.array([[0.0, 2], [4, 4], [6, 10]]), np.array([[1.0, 2], [3, 3], [5, 7]]))
 FALLING = Blocks(-RISING.values[:, ::-1], RISING.responses)

@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 
 from qmlib import QuantileTable
 from qmlib.quantiles.concepts import bin_rectangles, cartesian_join, compactness, concept_sizes
-from qmlib.workbook.propositions import propositions
+from qmlib.workbook.studies.quantile_vectors import propositions
 
 
 @st.composite

@@ -6,8 +6,8 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from qmlib import QuantileTable, pairwise_wasserstein
-from qmlib.quantiles.kmeans import WassersteinKMeans
-from qmlib.quantiles.ward import WassersteinWard
+from qmlib.clustering.kmeans import WassersteinKMeans
+from qmlib.clustering.ward import WassersteinWard
 from qmlib.quantiles.wasserstein import (
     barycentres,
     wasserstein_coordinates,

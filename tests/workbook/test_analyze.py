@@ -12,11 +12,11 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+from qmlib.core.paths import DATA
+from qmlib.report import report
+from qmlib.report.report import number, numbers
+from qmlib.workbook.analyze import TABLE_TEMPLATE
 from qmlib.workbook.cli import app
-from qmlib.workbook.paths import DATA
-from qmlib.workbook.reports import report
-from qmlib.workbook.reports.analyze import TABLE_TEMPLATE
-from qmlib.workbook.reports.report import number, numbers
 
 NAMES = ["<script>alert(1)</script>", "=1+1", "$\\oops$", "東京", "**b** [a](http://b)", "007"]
 FILE = "a \"'{x}\\n<b>$.csv"

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from qmlib.workbook import published
-from qmlib.workbook.overview import load_scorecard
-from qmlib.workbook.paths import FIGURES, NOTEBOOKS
+from qmlib.core.paths import FIGURES, NOTEBOOKS
+from qmlib.datasets import published
 from qmlib.workbook.reproduce import INDEX, reproduce
+from qmlib.workbook.studies.start_here import load_scorecard
 
 ALL_NOTEBOOKS = sorted(NOTEBOOKS.glob("*.ipynb"))
 NUMBER = re.compile(r"(-?\d+\.?\d*(?:e[-+]?\d+)?)")

@@ -1,9 +1,9 @@
 import numpy as np
 
 from qmlib import QuantileTable
-from qmlib.quantiles.lookup.blocks import Blocks, strict_blocks
+from qmlib.datasets.quantile_paper import load_test_taxa
+from qmlib.quantiles.blocks import Blocks, strict_blocks
 from qmlib.workbook import lookup_tables as paper
-from qmlib.workbook.datasets import load_test_taxa
 
 
 def test_layout_has_a_row_for_each_response_interval(oil):

@@ -11,8 +11,8 @@ import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from qmlib.workbook import paths
-from qmlib.workbook.downloads import DataUnavailableError
+from qmlib.core import paths
+from qmlib.datasets.downloads import DataUnavailableError
 from qmlib.workbook.execution import NotebookError
 from qmlib.workbook.reproduce import reproduce
 
@@ -47,7 +47,7 @@ def snapshot(folder):
 
 def start(tmp_path, *arguments):
     program = (
-        "import pathlib, sys; from qmlib.workbook import cli, paths; "
+        "import pathlib, sys; from qmlib.core import paths; from qmlib.workbook import cli; "
         "paths.NOTEBOOKS = pathlib.Path(sys.argv.pop(1)); cli.app()"
     )
     command = [tmp_path / "source", "reproduce", "--out", tmp_path / "out", *arguments]

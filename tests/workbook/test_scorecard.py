@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from qmlib import QuantilePCA
+from qmlib.datasets.published import Difference
 from qmlib.workbook.chapter import Chapter
 from qmlib.workbook.marked_table import marked_table
-from qmlib.workbook.published import Difference
 from qmlib.workbook.scorecard import ScorecardError, read_scorecard, score_item
 
 

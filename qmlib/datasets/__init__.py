@@ -1,0 +1,1 @@
+"""Loaders, downloads and synthetic sets."""

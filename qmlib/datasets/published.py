@@ -1,0 +1,53 @@
+"""What the papers print, and our record of where and why we differ (data/published/)."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+
+import pandas as pd
+
+from qmlib.core.paths import DATA
+
+PUBLISHED = DATA / "published"
+VERDICTS = ("match", "close", "erratum", "stand-in", "not reproduced")
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One cause, and the cells of an item that it explains."""
+
+    verdict: str
+    reason: str
+    cells: list[str]
+    tolerance: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.verdict not in VERDICTS[1:] or not self.reason.strip():
+            raise ValueError(f"A difference needs a reason and one of {VERDICTS[1:]}: {self}")
+        if (self.verdict == "close") != (self.tolerance is not None):
+            raise ValueError(f"The verdict 'close', and no other, states a tolerance: {self}")
+
+
+def file_stem(item: str) -> str:
+    """Turn "Table 4" into "table04", and "Section 3.2.1" into "section_3.2.1"."""
+    padded = re.sub(r" (\d+)(?= |$)", lambda number: number[1].zfill(2), item)
+    return padded.lower().replace(" ", "_")
+
+
+def printed(paper: str, item: str) -> pd.DataFrame:
+    """An item as text, so that each number keeps its printed precision."""
+    path = PUBLISHED / paper / f"{file_stem(item)}.csv"
+    return pd.read_csv(path, index_col=0, dtype=str, keep_default_na=False)
+
+
+def recorded_differences(paper: str, item: str) -> dict[str, Difference]:
+    """The recorded cause for each cell of an item that does not simply match."""
+    path = PUBLISHED / paper / f"{file_stem(item)}.toml"
+    entries = tomllib.loads(path.read_text("utf-8"))["difference"] if path.exists() else []
+    differences = [Difference(**entry) for entry in entries]
+    return {cell: difference for difference in differences for cell in difference.cells}
+
+
+def contents() -> pd.DataFrame:
+    """Every table and figure of both papers, with its caption, notebook and source of data."""
+    return pd.read_csv(PUBLISHED / "contents.csv")

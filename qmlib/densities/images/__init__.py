@@ -1,0 +1,1 @@
+"""Image files as densities of their pixels' colour and texture."""

@@ -1,0 +1,1 @@
+"""Calculations that serve one notebook only, each named after it."""
