@@ -9,12 +9,15 @@ import pandas as pd
 from qmlib.core.paths import DATA
 
 PUBLISHED = DATA / "published"
-VERDICTS = ("match", "close", "erratum", "stand-in", "not reproduced")
+VERDICTS = ("match", "close", "inferred", "given", "erratum", "stand-in", "not reproduced")
+# A cell with one of these verdicts agrees with the paper, but not independently of it.
+DEPENDENT = ("inferred", "given")
+OTHER_CELLS = "*"
 
 
 @dataclass(frozen=True)
 class Difference:
-    """One cause, and the cells of an item that it explains."""
+    """One reason why cells of an item are not a plain match. "*" names all its other cells."""
 
     verdict: str
     reason: str
@@ -24,8 +27,8 @@ class Difference:
     def __post_init__(self) -> None:
         if self.verdict not in VERDICTS[1:] or not self.reason.strip():
             raise ValueError(f"A difference needs a reason and one of {VERDICTS[1:]}: {self}")
-        if (self.verdict == "close") != (self.tolerance is not None):
-            raise ValueError(f"The verdict 'close', and no other, states a tolerance: {self}")
+        if self.verdict != "inferred" and (self.verdict == "close") != (self.tolerance is not None):
+            raise ValueError(f"'close' needs a tolerance, and only 'inferred' may have one: {self}")
 
 
 def file_stem(item: str) -> str:

@@ -9,6 +9,8 @@ from qmlib.plots.style import GREY
 VERDICT_COLOURS = {
     "match": "#0072B2",
     "close": "#8FC7E8",
+    "inferred": "#009E73",
+    "given": "#F0E9C8",
     "erratum": "#E69F00",
     "stand-in": "#BBBBBB",
     "not reproduced": "#A63D00",

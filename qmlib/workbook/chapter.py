@@ -52,7 +52,7 @@ class Chapter:
     def table(self, item: int | str, computed: pd.DataFrame, given: Collection[str] = ()) -> HTML:
         """Show, score and save a table that the paper prints, by its number or full name.
 
-        Rows and columns in `given` are the paper's inputs; they are shown but not scored.
+        Rows and columns in `given` are the paper's inputs; their verdict is "given".
         """
         item = f"Table {item}" if isinstance(item, int) else item
         shown = self._compare(item, computed, given)

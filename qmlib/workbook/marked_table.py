@@ -7,7 +7,7 @@ from string import ascii_lowercase
 
 import pandas as pd
 
-from qmlib.datasets.published import VERDICTS
+from qmlib.datasets.published import DEPENDENT, VERDICTS
 from qmlib.workbook.scorecard import UNEXPLAINED, Score, cells_of
 
 
@@ -27,12 +27,14 @@ def marked_table(item: str, texts: pd.DataFrame, scores: Sequence[Score]) -> str
     )
     shown = shown.rename(index=escape, columns=escape)
     table = shown.rename_axis(index=None, columns=texts.index.name).to_html(escape=False, border=0)
-    return f"<p><b>{item}</b>: {tally or 'an input, with nothing to score'}</p>{table}{notes}"
+    return f"<p><b>{item}</b>: {tally}</p>{table}{notes}"
 
 
 def _cell(score: Score, mark: str | None) -> str:
     if mark is None:
         return escape(score.computed)
+    if score.verdict in DEPENDENT and score.computed == score.printed:
+        return f"{escape(score.computed)}<sup>{mark}</sup>"
     # Bold as well as highlighted, because GitHub's viewer drops the highlight.
     return (
         f"<mark><b>{escape(score.computed or 'none')}</b></mark><sup>{mark}</sup>"

@@ -10,11 +10,12 @@ from typing import Any
 import pandas as pd
 
 from qmlib.core.files import write_whole
-from qmlib.datasets.published import Difference
+from qmlib.datasets.published import DEPENDENT, OTHER_CELLS, Difference
 
 SCORECARD = "scorecard.csv"
 COLUMNS = ["paper", "item", "cell", "printed", "computed", "verdict", "reason"]
 UNEXPLAINED = "unexplained"
+_GIVEN = Difference("given", "These are printed inputs, so agreement confirms nothing.", [])
 # The look-behind spares the digits in names such as GDC5.
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?(?:e[-+]?\d+)?")
 
@@ -60,15 +61,15 @@ def score_item(
     differences: Mapping[str, Difference],
     given: Collection[str] = (),
 ) -> list[Score]:
-    """Score every cell that either table fills, except in the rows and columns `given`."""
+    """Score every cell that either table fills. The rows and columns in `given` are inputs."""
     printed, computed = printed.align(computed.map(as_text))
-    scores = [
-        _score(cell, as_text(printed.at[at]), as_text(computed.at[at]), differences.get(cell))
-        for cell, at in cells_of(printed).items()
-        if not set(at) & set(given)
-    ]
+    scores = []
+    for cell, at in cells_of(printed).items():
+        default = _GIVEN if set(at) & set(given) else differences.get(OTHER_CELLS)
+        recorded = differences.get(cell, default)
+        scores.append(_score(cell, as_text(printed.at[at]), as_text(computed.at[at]), recorded))
     scores = [score for score in scores if score.printed or score.computed]
-    gone = sorted(differences.keys() - {score.cell for score in scores})
+    gone = sorted(differences.keys() - {OTHER_CELLS} - {score.cell for score in scores})
     return scores + [Score(cell, "", "", UNEXPLAINED, "no such cell") for cell in gone]
 
 
@@ -88,11 +89,13 @@ def _score(cell: str, printed: str, computed: str, recorded: Difference | None) 
         computed = printed if agrees else _NUMBER.sub(lambda _: next(shown), computed)
     if recorded is None:
         verdict, reason = ("match", "") if agrees else (UNEXPLAINED, "no reason is recorded")
-    elif agrees and recorded.verdict != "stand-in":
+    elif agrees and recorded.verdict not in (*DEPENDENT, "stand-in"):
         verdict, reason = UNEXPLAINED, "the recorded difference has gone"
+    elif not agrees and recorded.verdict in DEPENDENT and recorded.tolerance is None:
+        verdict, reason = UNEXPLAINED, f"recorded as {recorded.verdict}, but it does not agree"
     elif recorded.tolerance is None:
         verdict, reason = recorded.verdict, recorded.reason
-    elif gap > recorded.tolerance + 1e-9:
+    elif not agrees and gap > recorded.tolerance + 1e-9:
         verdict, reason = UNEXPLAINED, f"past the recorded tolerance of {recorded.tolerance:g}"
     else:
         verdict, reason = recorded.verdict, f"Within {recorded.tolerance:g}. {recorded.reason}"

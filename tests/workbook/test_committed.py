@@ -117,7 +117,7 @@ def test_everything_transcribed_is_scored():
     scores = load_scorecard()
     scored = set(zip(scores["paper"], scores["item"].map(published.file_stem), strict=True))
     transcribed = {(p.parent.name, p.stem) for p in published.PUBLISHED.glob("*/*")}
-    assert transcribed - scored <= {("quantile", "table18")}  # purely an input
+    assert transcribed <= scored
     assert set(scores["verdict"]) <= set(published.VERDICTS)
     assert ((scores["reason"] == "") == (scores["verdict"] == "match")).all()
     assert not scores.duplicated(["paper", "item", "cell"]).any()

@@ -51,6 +51,27 @@ def test_a_stand_in_stays_one_even_when_it_agrees():
     assert score("1.00", 1.0, "stand-in").verdict == "stand-in"
 
 
+@pytest.mark.parametrize("verdict", ["inferred", "given"])
+def test_an_inferred_or_given_cell_must_agree(verdict):
+    assert score("1.00", 1.0, verdict).verdict == verdict
+    assert score("1.00", 1.02, verdict).verdict == "unexplained"
+
+
+def test_an_inferred_cell_may_state_a_tolerance():
+    assert score("1.00", 1.02, "inferred", 0.02).verdict == "inferred"
+    assert score("1.00", 1.03, "inferred", 0.02).verdict == "unexplained"
+
+
+def test_a_cells_own_entry_comes_before_given_and_given_before_the_wildcard():
+    printed = pd.DataFrame({"v": ["1", "2", "3"]}, ["x", "y", "z"])
+    recorded = {
+        "x": Difference("erratum", "Because.", ["x"]),
+        "*": Difference("inferred", "Because.", ["*"]),
+    }
+    scores = score_item(printed, printed.replace("1", "9"), recorded, given=["x", "y"])
+    assert [s.verdict for s in scores] == ["erratum", "given", "inferred"]
+
+
 def test_a_difference_recorded_for_no_cell_is_a_fault():
     frame = pd.DataFrame({"v": ["1"]}, ["x"])
     scores = score_item(frame, frame, {"typo": Difference("erratum", "Because.", ["typo"])})

@@ -46,5 +46,5 @@ def scorecard_figure(scores: pd.DataFrame) -> Figure:
             verdict_bars(ax, own)
     bars = {bar.get_label(): bar for ax in axes for bar in ax.containers}
     shown = [verdict for verdict in VERDICT_COLOURS if verdict in bars]
-    figure.legend([bars[v] for v in shown], shown, loc="outside upper center", ncols=6, fontsize=9)
+    figure.legend([bars[v] for v in shown], shown, loc="outside upper center", ncols=8, fontsize=9)
     return figure
