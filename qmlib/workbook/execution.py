@@ -12,6 +12,7 @@ from typing import Any, Self
 
 import nbformat
 import papermill
+from ipykernel.kernelspec import make_ipkernel_cmd
 from jupyter_client import KernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 from nbclient.exceptions import DeadKernelError
@@ -96,6 +97,8 @@ class Executor:
             connection_file=str(scratch / "kernel.json"),
             transport="tcp" if os.name == "nt" else "ipc",
         )
+        # Under a safe path, the usual launcher would drop the current folder from PYTHONPATH too.
+        kernel.kernel_spec.argv = make_ipkernel_cmd("ipykernel")  # type: ignore[union-attr]
         with self._lock:
             if self._closed:
                 raise RuntimeError("The run has been stopped.")
