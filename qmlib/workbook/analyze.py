@@ -10,7 +10,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from qmlib.core import paths
-from qmlib.core.progress import progress
+from qmlib.core.progress import progress_bar
 from qmlib.report.folder import check_free, publish, read_record
 from qmlib.report.page import as_page
 from qmlib.workbook.execution import Executor, NotebookError, as_bytes, parameter_names
@@ -57,7 +57,7 @@ def analyze(
 
 def _run(template: Path, parameters: Mapping[str, Any]) -> NotebookNode:
     steps = len(nbformat.read(template, 4).cells)
-    with Executor() as executor, progress(None, "Steps", steps, delay=0) as bar:
+    with Executor() as executor, progress_bar("Steps", steps) as bar:
         try:
             return executor.run(
                 template, parameters, lambda cell_index, **_: bar.update(cell_index - bar.n)
