@@ -13,17 +13,16 @@ settings.load_profile("quick")
 
 def pytest_collection_modifyitems(items):
     """Skip the notebooks whose data cannot be had, with the reason. CI allows no skip."""
-    from qmlib.workbook.reproduce import needs_hardwood
+    from qmlib.workbook.reproduce import fetch_downloads
 
     notebooks = {item.path for item in items if item.path.suffix == ".ipynb"}
-    needy = set(filter(needs_hardwood, notebooks))
-    try:
-        if needy and not os.environ.get("CI"):
-            fetch(HARDWOOD)
-    except DataUnavailableError as error:
-        for item in items:
-            if item.path in needy:
-                item.add_marker(pytest.mark.skip(reason=str(error)))
+    for notebook in [] if os.environ.get("CI") else notebooks:
+        try:
+            fetch_downloads(notebook)
+        except DataUnavailableError as error:
+            for item in items:
+                if item.path == notebook:
+                    item.add_marker(pytest.mark.skip(reason=str(error)))
 
 
 @pytest.fixture(scope="session")

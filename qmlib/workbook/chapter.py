@@ -1,12 +1,13 @@
 """A notebook's link to the workbook: it shows, scores and saves tables and figures."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
-from IPython.display import HTML, Image
+from IPython.display import HTML, Image, Markdown, display
 from matplotlib.figure import Figure
 
 from qmlib.core.files import locked, write_whole
@@ -15,6 +16,7 @@ from qmlib.plots.saving import FORMATS, render
 from qmlib.plots.style import use_style
 from qmlib.workbook import scorecard
 from qmlib.workbook.marked_table import marked_table
+from qmlib.workbook.parameters import changed_parameters
 
 RECORDED_SEED = 0
 
@@ -22,8 +24,9 @@ RECORDED_SEED = 0
 class Chapter:
     """Outputs for one paper ("quantile" or "cwd"), or for the notebooks "beyond" them.
 
-    Files go to `output_dir`/`paper`; without an `output_dir`, results are only shown. The
-    recorded verdicts describe seed 0, so with another seed a surprise is marked, not raised.
+    Files go to `output_dir`/`paper`; without an `output_dir`, results are only shown. A
+    notebook's text and recorded verdicts describe its default parameters. If any has changed,
+    the chapter opens with a notice, and a surprising result is marked instead of raised.
     """
 
     def __init__(
@@ -35,8 +38,11 @@ class Chapter:
     ) -> None:
         if figure_format not in FORMATS:
             raise ValueError(f"figure_format must be png, pdf or svg, not {figure_format!r}.")
-        self.paper, self.seed, self.figure_format = paper, seed, figure_format
+        self.paper, self.figure_format = paper, figure_format
         self.output_dir = None if output_dir is None else Path(output_dir)
+        self._changed = changed_parameters() | ({} if seed == RECORDED_SEED else {"seed": seed})
+        if self._changed:
+            display(_notice(self._changed))
         use_style()
         for option in ("display.max_rows", "display.max_columns", "display.max_colwidth"):
             pd.set_option(option, None)  # nbval cannot check what pandas hides
@@ -80,7 +86,9 @@ class Chapter:
         printed, computed = (t.reindex(index=rows, columns=columns) for t in (printed, computed))
         differences = published.recorded_differences(self.paper, item)
         scores = scorecard.score_item(printed, computed, differences, given)
-        if self.seed == RECORDED_SEED:
+        if self._changed:
+            scores = [_reconsidered(score) for score in scores if score.printed or score.computed]
+        else:
             scorecard.require_explained(item, scores)
         if self.output_dir is not None:
             with locked(self.output_dir):
@@ -91,3 +99,18 @@ class Chapter:
     def _write(self, name: str, content: bytes) -> None:
         if self.output_dir is not None:
             write_whole(self.output_dir / self.paper / name, content)
+
+
+def _notice(changed: Mapping[str, Any]) -> Markdown:
+    settings = ", ".join(f"`{name} = {value!r}`" for name, value in changed.items())
+    return Markdown(
+        f"> **Parameters changed:** {settings}. The outputs below use your values. "
+        "The rest of the text, and the notes under the tables, describe the defaults."
+    )
+
+
+def _reconsidered(score: scorecard.Score) -> scorecard.Score:
+    """A cell that equals the paper is a match, even if it differs under the defaults."""
+    if score.verdict == scorecard.UNEXPLAINED and score.computed == score.printed:
+        return replace(score, verdict="match", reason="")
+    return score

@@ -1,5 +1,6 @@
 """`qmlib reproduce`: run the notebooks side by side, then publish all their outputs or none."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
@@ -12,8 +13,9 @@ from nbformat import NotebookNode
 
 from qmlib.core import paths
 from qmlib.core.files import locked, move_aside, write_whole
-from qmlib.datasets.downloads import HARDWOOD, DataUnavailableError, fetch
+from qmlib.datasets.downloads import DataUnavailableError, fetch
 from qmlib.workbook.execution import Executor, as_bytes, parameter_names
+from qmlib.workbook.parameters import NOTEBOOK_PATH, declared, default_parameters
 from qmlib.workbook.scorecard import SCORECARD, read_scorecard, update_scorecard
 
 INDEX = "00_start_here"
@@ -64,8 +66,10 @@ def choose(names: Sequence[str]) -> list[Path]:
     return sorted({known[name] for name in wanted}) or everything
 
 
-def needs_hardwood(notebook: Path) -> bool:
-    return "load_hardwood(" in notebook.read_text("utf-8")
+def fetch_downloads(notebook: Path) -> None:
+    """Fetch the files that a notebook's metadata says it cannot run without."""
+    for name in declared(notebook).get("downloads", []):
+        fetch(name)
 
 
 def _check_parameters(notebooks: Sequence[Path], parameters: Mapping[str, Any]) -> None:
@@ -77,17 +81,20 @@ def _check_parameters(notebooks: Sequence[Path], parameters: Mapping[str, Any]) 
 
 
 def _set_aside_unrunnable(notebooks: list[Path], strict: bool) -> tuple[list[Path], str]:
-    needy = [notebook for notebook in notebooks if needs_hardwood(notebook)]
-    try:
-        if needy:
-            fetch(HARDWOOD)
-    except DataUnavailableError as error:
-        if strict:
-            raise
-        names = ", ".join(notebook.stem for notebook in needy)
-        note = f"Skipped {names}, and kept any outputs they had.\n{error}"
-        return [notebook for notebook in notebooks if notebook not in needy], note
-    return notebooks, ""
+    runnable, skipped = [], defaultdict(list)
+    for notebook in notebooks:
+        try:
+            fetch_downloads(notebook)
+            runnable.append(notebook)
+        except DataUnavailableError as error:
+            if strict:
+                raise
+            skipped[str(error)].append(notebook.stem)
+    notes = [
+        f"Skipped {', '.join(names)}, and kept any outputs they had.\n{reason}"
+        for reason, names in skipped.items()
+    ]
+    return runnable, "\n".join(notes)
 
 
 def _run_all(
@@ -106,8 +113,12 @@ def _run_all(
     def run(notebook: Path) -> NotebookNode:
         offered = {**parameters, "output_dir": str(scratch / notebook.stem)}
         known = parameter_names(notebook)
-        result = executor.run(notebook, {k: v for k, v in offered.items() if k in known})
-        return _without_scratch_folder(result)
+        settings = {name: value for name, value in offered.items() if name in known}
+        if parameters:  # without any, the values in the parameters cell are the defaults
+            settings[NOTEBOOK_PATH] = str(notebook)
+        result = executor.run(notebook, settings)
+        result.metadata["qmlib"] = declared(notebook) | {"defaults": default_parameters(notebook)}
+        return _without_local_paths(result)
 
     def record(notebook: Path, result: NotebookNode) -> None:
         executed[notebook.stem] = result
@@ -127,9 +138,10 @@ def _run_all(
     return executed
 
 
-def _without_scratch_folder(notebook: NotebookNode) -> NotebookNode:
+def _without_local_paths(notebook: NotebookNode) -> NotebookNode:
+    local = ("output_dir =", f"{NOTEBOOK_PATH} =")
     for cell in [cell for cell in notebook.cells if cell.id == "injected-parameters"]:
-        kept = [line for line in cell.source.splitlines() if not line.startswith("output_dir =")]
+        kept = [line for line in cell.source.splitlines() if not line.startswith(local)]
         cell.source = "\n".join(kept)
         if all(line.startswith("#") for line in kept):
             notebook.cells.remove(cell)

@@ -1,17 +1,24 @@
-"""What nbval cannot see: that the committed notebooks and figures are whole and fresh."""
+"""What nbval cannot see: that the committed notebooks and figures are whole and fresh,
+and that the notebooks run cleanly for a reader in JupyterLab."""
 
 import base64
 import io
 import os
 import re
+from collections import defaultdict
+from functools import partialmethod
 
 import nbformat
 import numpy as np
 import pytest
+from jupyter_client import AsyncKernelClient
+from nbclient import NotebookClient
 from PIL import Image
 
 from qmlib.core.paths import FIGURES, NOTEBOOKS
 from qmlib.datasets import published
+from qmlib.datasets.downloads import HARDWOOD
+from qmlib.workbook.parameters import declared, default_parameters
 from qmlib.workbook.reproduce import INDEX, reproduce
 from qmlib.workbook.studies.start_here import load_scorecard
 
@@ -45,10 +52,27 @@ def same_values(first, second):
 
 
 @pytest.fixture(scope="module")
-def fresh(tmp_path_factory):
+def messages():
+    """What the kernels sent in the fresh run, by the id and source of the cell."""
+    return defaultdict(list)
+
+
+@pytest.fixture(scope="module")
+def fresh(tmp_path_factory, messages):
+    """Run every notebook with input allowed, which is how a kernel knows JupyterLab."""
     out = tmp_path_factory.mktemp("fresh")
     said = []
-    reproduce(out=out, strict=bool(os.environ.get("CI")), say=said.append)
+    process = NotebookClient.process_message
+
+    def record(client, message, cell, index):
+        messages[cell.get("id"), cell.source].append(message["header"])
+        return process(client, message, cell, index)
+
+    with pytest.MonkeyPatch.context() as patch:
+        as_lab = partialmethod(AsyncKernelClient.execute, allow_stdin=True)
+        patch.setattr(AsyncKernelClient, "execute", as_lab)
+        patch.setattr(NotebookClient, "process_message", record)
+        reproduce(out=out, strict=bool(os.environ.get("CI")), say=said.append)
     return out, said[-1] if said[-1].startswith("Skipped") else None
 
 
@@ -66,6 +90,27 @@ def test_no_output_is_an_error_a_warning_or_exempt_from_nbval(path):
         assert not [
             o for o in cell.outputs if o.output_type == "error" or o.get("name") == "stderr"
         ]
+
+
+@each_notebook
+def test_the_metadata_gives_the_defaults_and_the_downloads(path):
+    assert declared(path)["defaults"] == default_parameters(path), "run `qmlib reproduce`"
+    loads_hardwood = any("load_hardwood(" in cell.source for cell in code_cells(path))
+    assert (HARDWOOD in declared(path).get("downloads", [])) == loads_hardwood
+
+
+@each_notebook
+def test_jupyterlab_gets_no_widget_no_flood_and_no_leftover_bar(path, fresh, messages):
+    out, skipped = fresh
+    if skipped and path.stem in skipped:
+        pytest.skip(skipped)
+    for stored, cell in zip(*map(code_cells, (path, out / "notebooks" / path.name)), strict=True):
+        sent = messages[stored.id, stored.source]
+        seconds = (sent[-1]["date"] - sent[0]["date"]).total_seconds()
+        assert "comm_open" not in {header["msg_type"] for header in sent}, cell.source
+        assert len(sent) <= 30 + 5 * seconds, cell.source
+        visible = [o.output_type for o in cell.outputs if o.get("text") or o.get("data")]
+        assert visible == [o.output_type for o in stored.outputs], cell.source
 
 
 @each_notebook

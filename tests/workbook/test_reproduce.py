@@ -12,7 +12,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 from qmlib.core import paths
-from qmlib.datasets.downloads import DataUnavailableError
+from qmlib.datasets.downloads import HARDWOOD, DataUnavailableError
 from qmlib.workbook.execution import NotebookError
 from qmlib.workbook.reproduce import reproduce
 
@@ -31,11 +31,11 @@ def add(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.setattr(paths, "NOTEBOOKS", folder)
 
-    def add(name, *sources):
+    def add(name, *sources, **declared):
         settings = new_code_cell("output_dir = None\nsize = 1", metadata={"tags": ["parameters"]})
         cells = [settings, *map(new_code_cell, [WRITE.format(name=name), *sources])]
         kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        notebook = new_notebook(cells=cells, metadata={"kernelspec": kernel})
+        notebook = new_notebook(cells=cells, metadata={"kernelspec": kernel, "qmlib": declared})
         nbformat.write(notebook, folder / f"{name}.ipynb")
 
     return add
@@ -69,6 +69,27 @@ def test_a_second_run_changes_no_byte_and_records_no_path(add, tmp_path):
     executed = (tmp_path / "out/notebooks/01_a.ipynb").read_text()
     assert "size = 7" in executed
     assert 'output_dir = \\"' not in executed
+    assert str(tmp_path) not in executed
+
+
+def test_a_changed_parameter_brings_one_notice(add, tmp_path):
+    opening = "from qmlib.workbook.chapter import Chapter\nbook = Chapter('beyond', output_dir)"
+    add("01_a", opening, defaults={"size": "1"})
+    reproduce(out=tmp_path / "out", parameters={"size": 7})
+    executed = nbformat.read(tmp_path / "out/notebooks/01_a.ipynb", 4)
+    [notice] = executed.cells[-1].outputs
+    assert "**Parameters changed:** `size = 7`." in notice.data["text/markdown"]
+    assert executed.metadata.qmlib.defaults == {"size": "1"}
+
+
+def test_a_kernel_keeps_the_current_folder_if_pythonpath_names_it(add, tmp_path, monkeypatch):
+    (tmp_path / "my_module.py").write_text("size = 3")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    add("01_a", "import my_module", "my_module.size")
+    reproduce(out=tmp_path / "out")
+    executed = nbformat.read(tmp_path / "out/notebooks/01_a.ipynb", 4)
+    assert executed.cells[-1].outputs[0].data["text/plain"] == "3"
 
 
 def test_a_failure_names_the_cell_and_leaves_earlier_outputs_whole(add, tmp_path):
@@ -98,7 +119,7 @@ def test_missing_hardwood_is_skipped_unless_strict(add, tmp_path, monkeypatch):
     for variable in ("QMLIB_DATA", "QMLIB_CACHE"):
         monkeypatch.setenv(variable, str(tmp_path / "empty"))
     add("01_a")
-    add("05_trees", "load_hardwood()")
+    add("05_trees", downloads=[HARDWOOD])
     earlier = tmp_path / "out/quantile/05_trees.csv"
     earlier.parent.mkdir(parents=True)
     earlier.write_text("earlier")
