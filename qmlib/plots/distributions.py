@@ -13,7 +13,23 @@ SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 def distribution_functions(
     ax: Axes, table: QuantileTable, variable: str, colours: Colours | None = None
 ) -> None:
-    """Each object's cumulative probability against the variable."""
+    """Draw each object's cumulative probability against one variable.
+
+    Parameters
+    ----------
+    ax : Axes
+    table : QuantileTable
+    variable : str
+    colours : mapping, optional
+        The colour of each object, by name.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from qmlib import QuantileTable
+    >>> table = QuantileTable.from_intervals([[0, 5], [1, 0], [7, 2]], [[2, 6], [4, 3], [9, 8]])
+    >>> distribution_functions(Figure().subplots(), table, table.variables[0])
+    """
     values = table.select(variable).values[:, 0]
     ax.set(xlabel=plain(variable), ylabel="Cumulative probability")
     _curves(ax, np.stack(np.broadcast_arrays(values, table.levels), axis=-1), table, colours)
@@ -22,7 +38,23 @@ def distribution_functions(
 def quantile_functions(
     ax: Axes, table: QuantileTable, variable: str, colours: Colours | None = None
 ) -> None:
-    """Each object's quantiles against their level."""
+    """Draw each object's quantiles of one variable against their level.
+
+    Parameters
+    ----------
+    ax : Axes
+    table : QuantileTable
+    variable : str
+    colours : mapping, optional
+        The colour of each object, by name.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from qmlib import QuantileTable
+    >>> table = QuantileTable.from_intervals([[0, 5], [1, 0], [7, 2]], [[2, 6], [4, 3], [9, 8]])
+    >>> quantile_functions(Figure().subplots(), table, table.variables[0])
+    """
     values = table.select(variable).values[:, 0]
     ax.set(xlabel="Level", ylabel=plain(variable))
     _curves(ax, np.stack(np.broadcast_arrays(table.levels, values), axis=-1), table, colours)
@@ -47,17 +79,17 @@ def _curves(ax: Axes, curves: np.ndarray, table: QuantileTable, colours: Colours
     colours = colours or colour_by_name(table.objects)
     for name, curve in zip(table.objects, curves, strict=True):
         ax.plot(*curve.T, color=colours[name])
-    label_points(ax, _loneliest_points(curves), table.objects, colours)
+    label_points(ax, _label_positions(curves), table.objects, colours)
 
 
-def _loneliest_points(curves: np.ndarray) -> np.ndarray:
+def _label_positions(curves: np.ndarray) -> np.ndarray:
     """On each curve, the point farthest from all the others: the clearest place for its name."""
     along = np.linspace(0, curves.shape[1] - 1, 200)[4:-4]
     dense = np.apply_along_axis(lambda x: np.interp(along, np.arange(len(x)), x), 1, curves)
     scaled = dense / np.ptp(curves, axis=(0, 1)).clip(1e-300)
-    spots = []
+    positions = []
     for i, own in enumerate(scaled):
         others = np.delete(scaled, i, axis=0).reshape(-1, 2)
         gaps = np.linalg.norm(own[:, None] - others, axis=2).min(axis=1, initial=np.inf)
-        spots.append(dense[i, gaps.round(9).argmax()])
-    return np.array(spots)
+        positions.append(dense[i, gaps.round(9).argmax()])
+    return np.array(positions)

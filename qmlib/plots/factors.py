@@ -10,7 +10,23 @@ from qmlib.plots.style import FAINT, INK, Colours, colour_by_name
 
 
 def loadings(ax: Axes, summary: pd.DataFrame, colours: Colours | None = None) -> None:
-    """An arrow to each variable's first two loadings, from `QuantilePCA.summary()`."""
+    """Draw an arrow to each variable's first two loadings.
+
+    Parameters
+    ----------
+    ax : Axes
+    summary : DataFrame
+        From `QuantilePCA.summary()`.
+    colours : mapping, optional
+        The colour of each variable, by name.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from qmlib import QuantilePCA, QuantileTable
+    >>> table = QuantileTable.from_intervals([[0, 5], [1, 0], [7, 2]], [[2, 6], [4, 3], [9, 8]])
+    >>> loadings(Figure().subplots(), QuantilePCA().fit(table).summary())
+    """
     tips = summary.iloc[2:]
     for name, tip in zip(tips.index, tips.to_numpy(), strict=True):
         _arrows(ax, np.array([(0, 0), tip]), (colours or {}).get(name, INK))
@@ -22,9 +38,25 @@ def loadings(ax: Axes, summary: pd.DataFrame, colours: Colours | None = None) ->
 def arrow_paths(
     ax: Axes, scores: pd.DataFrame, summary: pd.DataFrame, colours: Colours | None = None
 ) -> None:
-    """Each object as arrows from its minimum quantile vector (a dot) to its maximum (its name).
+    """Draw each object as arrows from its minimum quantile vector (a dot) to its maximum.
 
-    `scores` come from `QuantilePCA.transform`, and `summary` from `QuantilePCA.summary()`.
+    Parameters
+    ----------
+    ax : Axes
+    scores : DataFrame
+        From `QuantilePCA.transform`.
+    summary : DataFrame
+        From `QuantilePCA.summary()`.
+    colours : mapping, optional
+        The colour of each object, by name.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from qmlib import QuantilePCA, QuantileTable
+    >>> table = QuantileTable.from_intervals([[0, 5], [1, 0], [7, 2]], [[2, 6], [4, 3], [9, 8]])
+    >>> pca = QuantilePCA().fit(table)
+    >>> arrow_paths(Figure().subplots(), pca.transform(table), pca.summary())
     """
     names = list(scores.index.unique("object"))
     paths = scores[["PC1", "PC2"]].to_numpy().reshape(len(names), -1, 2)

@@ -23,7 +23,25 @@ def rectangle_scatter(
 ) -> None:
     """Draw every bin rectangle, and name each object at its maximum quantile vector.
 
-    With `names`, only those objects are labelled, each with the text given for it.
+    Parameters
+    ----------
+    ax : Axes
+    table : QuantileTable
+    x, y : str
+        The variables on the two axes.
+    colours : mapping, optional
+        The colour of each object, by name.
+    axis_labels : mapping, optional
+        The text to show in place of a variable's name.
+    names : mapping, optional
+        The objects to name, each with its text. By default all are named.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from qmlib import QuantileTable
+    >>> table = QuantileTable.from_intervals([[0, 5], [1, 0], [7, 2]], [[2, 6], [4, 3], [9, 8]])
+    >>> rectangle_scatter(Figure().subplots(), table, *table.variables)
     """
     plane = table.select([x, y])
     colours = colours or colour_by_name(table.objects)

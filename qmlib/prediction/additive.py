@@ -13,7 +13,7 @@ from scipy.special import softmax
 
 from qmlib.core.types import Floats
 from qmlib.prediction.curves import Ramps, broken_line, fit_curves, ramps, spread
-from qmlib.quantiles.pairing import column, facing
+from qmlib.quantiles.pairing import column, oriented_quantiles
 from qmlib.quantiles.table import QuantileTable
 
 MOST_LEVELS = 7  # used in fitting; neighbouring quantiles tell nearly the same story
@@ -39,8 +39,10 @@ class AdditiveModel:
         total = np.tile(np.interp(table.levels, self.levels, self.base), (len(table), 1))
         for name, (own, median) in self.curves.items():
             values, sign = column(table, name), self.directions[name]
-            total += np.interp(facing(values, table.levels, sign, table.levels), *own)
-            total += np.interp(facing(values, table.levels, sign, np.array([0.5])), *median)
+            total += np.interp(oriented_quantiles(values, table.levels, sign, table.levels), *own)
+            total += np.interp(
+                oriented_quantiles(values, table.levels, sign, np.array([0.5])), *median
+            )
         # Interpolation can slip in the last digit.
         return np.maximum.accumulate(total.clip(self.floor), axis=1)
 
@@ -48,7 +50,9 @@ class AdditiveModel:
         """How much of each prediction would rest on values outside the training range."""
         total = np.zeros((len(table), len(table.levels)))
         for name, curves in self.curves.items():
-            values = facing(column(table, name), table.levels, self.directions[name], table.levels)
+            values = oriented_quantiles(
+                column(table, name), table.levels, self.directions[name], table.levels
+            )
             least, greatest = curves[0][0, [1, -2]]
             rise = sum(np.ptp(heights[1:-1]) for _, heights in curves if len(heights) > 1)
             total += np.abs(values - values.clip(least, greatest)) * rise / (greatest - least)
@@ -83,7 +87,10 @@ def fit_additive(table: QuantileTable, response: str) -> AdditiveModel:
         return plain
 
     halves = np.full(len(used), 0.5)
-    medians = [ramps(facing(column(table, v), levels, d, halves)) for v, d in directions.items()]
+    medians = [
+        ramps(oriented_quantiles(column(table, v), levels, d, halves))
+        for v, d in directions.items()
+    ]
     terms = inputs + medians
     fits = [
         fit_curves(some, target, residuals, bend, 3) for some in (inputs, terms) for bend in _BENDS
@@ -111,7 +118,10 @@ def _select(
     names = [name for name in table.variables if name != response]
     offers = [(name, sign) for sign in (1, -1) for name in names]
     scores = np.array(
-        [_tamed(facing(column(table, name), table.levels, sign, wanted)) for name, sign in offers]
+        [
+            _tamed(oriented_quantiles(column(table, name), table.levels, sign, wanted))
+            for name, sign in offers
+        ]
     )
     unexplained = np.einsum("ij,ij->i", scores, scores)
     typical = np.broadcast_to(np.median(target, axis=0), target.shape)
@@ -130,7 +140,7 @@ def _select(
         pick = int(promise.argmax())
         (name, sign), newest = offers[pick], scores[pick]
         chosen[name] = sign
-        inputs.append(ramps(facing(column(table, name), table.levels, sign, wanted)))
+        inputs.append(ramps(oriented_quantiles(column(table, name), table.levels, sign, wanted)))
         fits.append(fit_curves(inputs, target, fits[-1].residuals, _SEARCH_BEND, 2))
         prices = price * np.arange(len(fits))
         best = int(np.argmin([fit.deviance for fit in fits] + prices))

@@ -26,7 +26,7 @@ from qmlib.quantiles.blocks import (
     strict_points,
     tolerant_blocks,
 )
-from qmlib.quantiles.pairing import column, facing, partners
+from qmlib.quantiles.pairing import column, oriented_quantiles, partners
 from qmlib.quantiles.table import QuantileTable, level_name, require_table
 
 _MOST_BLOCKS, _MOST_TABLE_ROWS = 8, 40
@@ -115,7 +115,7 @@ class LookupTableRegressor(BaseEstimator):
             return _frame(lower, table), _frame(upper, table)
         model, held_out = self._model_for(known)
         observed, held_out = (
-            facing(part, known.levels, 1, table.levels)
+            oriented_quantiles(part, known.levels, 1, table.levels)
             for part in (column(known, self._response), held_out)
         )
         middle = model.predict(table)

@@ -85,12 +85,12 @@ def strict_blocks(table: QuantileTable, response: str) -> dict[str, Blocks]:
     responses = columns.pop(response).ravel()
     order = np.argsort(responses)
     responses = responses[order]
-    rises = _clear_steps(responses)
+    rises = _separable(responses)
     found = {}
     for name, quantiles in columns.items():
         values = quantiles.ravel()[order]
         # No variable has cuts of both kinds: its first value is either below its last or above.
-        cuts = rises & (_clear_steps(values) | _clear_steps(-values))
+        cuts = rises & (_separable(values) | _separable(-values))
         if cuts.any():
             starts = np.flatnonzero(np.append(True, cuts))
             found[name] = Blocks(_ranges(values, starts), _ranges(responses, starts))
@@ -125,7 +125,7 @@ def tolerant_blocks(values: Floats, responses: Floats, direction: int, most: int
     order = np.argsort(direction * values, axis=None)
     values, responses = values.ravel()[order], responses.ravel()[order]
     count = np.clip(len(values) // _FEWEST_ROWS, 2, most)
-    steps = np.flatnonzero(np.append(True, _clear_steps(direction * values)))
+    steps = np.flatnonzero(np.append(True, _separable(direction * values)))
     even = np.arange(count) * len(values) / count
     starts = steps[np.unique(np.searchsorted(steps, even).clip(max=len(steps) - 1))]
     runs = np.split(responses, starts[1:])
@@ -136,8 +136,8 @@ def tolerant_blocks(values: Floats, responses: Floats, direction: int, most: int
     return Blocks(_ranges(values, starts), np.array(spans))
 
 
-def _clear_steps(values: Floats) -> NDArray[np.bool_]:
-    """Whether all the values up to each place lie below all those after it."""
+def _separable(values: Floats) -> NDArray[np.bool_]:
+    """For each possible cut, whether all the values before it lie below all those after it."""
     before = np.maximum.accumulate(values)[:-1]
     after = np.minimum.accumulate(values[::-1])[-2::-1]
     # Interpolated quantiles that should be tied can differ in their last digits.

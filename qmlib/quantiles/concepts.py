@@ -14,29 +14,96 @@ from qmlib.quantiles.table import QuantileTable, require_table
 def bin_rectangles(table: QuantileTable) -> Floats:
     """The boxes between neighbouring quantile vectors (equation 11).
 
-    The shape is (objects, bins, variables, 2), with the lower end first.
+    Parameters
+    ----------
+    table : QuantileTable
+
+    Returns
+    -------
+    ndarray of shape (objects, bins, variables, 2)
+        The lower and upper end of each side.
+
+    Examples
+    --------
+    >>> from qmlib import QuantileTable
+    >>> table = QuantileTable([[[0, 1, 4]], [[4, 8, 10]]], [0, 0.5, 1], ["a", "b"], ["x"])
+    >>> bin_rectangles(table)[0, :, 0].tolist()
+    [[0.0, 1.0], [1.0, 4.0]]
     """
     values = require_table(table).values.transpose(0, 2, 1)
     return np.stack([values[:, :-1], values[:, 1:]], axis=-1)
 
 
 def rectangle_sizes(table: QuantileTable, within: QuantileTable | None = None) -> pd.DataFrame:
-    """The mean normalised side of each bin rectangle (equation 19), objects × bins."""
+    """The mean side of each bin rectangle, as a share of the domain (equation 19).
+
+    Parameters
+    ----------
+    table : QuantileTable
+    within : QuantileTable, optional
+        The data set whose ranges are the domains. By default it is `table`.
+
+    Returns
+    -------
+    DataFrame
+        A row per object and a column per bin.
+
+    Examples
+    --------
+    >>> from qmlib import QuantileTable
+    >>> table = QuantileTable([[[0, 1, 4]], [[4, 8, 10]]], [0, 0.5, 1], ["a", "b"], ["x"])
+    >>> rectangle_sizes(table).loc["a"].tolist()
+    [0.1, 0.3]
+    """
     sizes = _sides(table, within).mean(axis=1)
     return pd.DataFrame(sizes, table.objects, range(1, len(table.levels)))
 
 
 def concept_sizes(table: QuantileTable, within: QuantileTable | None = None) -> pd.DataFrame:
-    """The probability-weighted mean bin width (equation 12), objects × variables.
+    """The probability-weighted mean bin width, as a share of the domain (equation 12).
 
-    The mean of a row is that object's concept size (equation 17).
+    Parameters
+    ----------
+    table : QuantileTable
+    within : QuantileTable, optional
+        The data set whose ranges are the domains. By default it is `table`.
+
+    Returns
+    -------
+    DataFrame
+        A row per object and a column per variable. The mean of a row is that object's concept
+        size (equation 17).
+
+    Examples
+    --------
+    >>> from qmlib import QuantileTable
+    >>> table = QuantileTable([[[0, 1, 4]], [[4, 8, 10]]], [0, 0.5, 1], ["a", "b"], ["x"])
+    >>> concept_sizes(table)["x"].round(2).tolist()
+    [0.2, 0.3]
     """
     sizes = _sides(table, within) @ table.bin_probabilities
     return pd.DataFrame(sizes, table.objects, table.variables)
 
 
 def cartesian_join(table: QuantileTable) -> QuantileTable:
-    """One object whose distribution function is the mean of the table's (Definition 4)."""
+    """The object whose distribution function is the mean of the table's (Definition 4).
+
+    Parameters
+    ----------
+    table : QuantileTable
+
+    Returns
+    -------
+    QuantileTable
+        One object, at the table's levels.
+
+    Examples
+    --------
+    >>> from qmlib import QuantileTable
+    >>> table = QuantileTable([[[0, 1, 4]], [[4, 8, 10]]], [0, 0.5, 1], ["a", "b"], ["x"])
+    >>> cartesian_join(table).values.ravel().tolist()
+    [0.0, 4.0, 10.0]
+    """
     name = " ⊞ ".join(require_table(table).objects)
     probabilities = table.bin_probabilities
     levels = (table.levels - table.levels[0]) / np.ptp(table.levels)
@@ -51,7 +118,24 @@ def cartesian_join(table: QuantileTable) -> QuantileTable:
 def compactness(table: QuantileTable, within: QuantileTable | None = None) -> float:
     """The concept size of the join of all the table's objects (equation 31).
 
-    With m equal bin probabilities this is the mean normalised range of their union, over m.
+    Parameters
+    ----------
+    table : QuantileTable
+    within : QuantileTable, optional
+        The data set whose ranges are the domains. By default it is `table`.
+
+    Returns
+    -------
+    float
+        With m equal bin probabilities, it is the objects' joint range as a share of the domain,
+        averaged over the variables and divided by m.
+
+    Examples
+    --------
+    >>> from qmlib import QuantileTable
+    >>> table = QuantileTable([[[0, 1, 4]], [[4, 8, 10]]], [0, 0.5, 1], ["a", "b"], ["x"])
+    >>> compactness(table)
+    0.5
     """
     domain = table if within is None else within
     return float(concept_sizes(cartesian_join(table), domain).to_numpy().mean())

@@ -12,7 +12,7 @@ def column(table: QuantileTable, name: str) -> Floats:
     return table.values[:, table.variables.index(name)]
 
 
-def facing(values: Floats, levels: Floats, direction: int, wanted: Floats) -> Floats:
+def oriented_quantiles(values: Floats, levels: Floats, direction: int, wanted: Floats) -> Floats:
     """The quantiles of `direction` × the variable at `wanted`, or at the nearest known level."""
     wanted = np.clip(wanted if direction > 0 else 1 - wanted, levels[0], levels[-1])
     return direction * interpolated(values, levels, wanted)
@@ -20,4 +20,6 @@ def facing(values: Floats, levels: Floats, direction: int, wanted: Floats) -> Fl
 
 def partners(table: QuantileTable, name: str, direction: int) -> Floats:
     """The variable's quantiles that go with the response's: mirrored, if it is a falling one."""
-    return direction * facing(column(table, name), table.levels, direction, table.levels)
+    return direction * oriented_quantiles(
+        column(table, name), table.levels, direction, table.levels
+    )

@@ -14,12 +14,12 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
-from scipy.cluster import hierarchy
 
 from qmlib.plots.densities import cluster_colours
 from qmlib.plots.factors import arrow_paths, loadings
 from qmlib.plots.lookup import predicted_against_observed
 from qmlib.plots.style import GREY, INK, PALETTE, Colours, plain
+from qmlib.plots.trees import dendrogram
 from qmlib.quantiles.table import QUARTILES, QuantileTable
 from qmlib.quantiles.wasserstein import barycentres
 from qmlib.report.short_names import evenly, short_names
@@ -133,22 +133,8 @@ def path_scores(pca: "QuantilePCA", table: QuantileTable) -> pd.DataFrame:
 def merge_tree(tree: "ConceptualClustering", clusters: pd.Series) -> Figure:
     """The tree on its side. In a crowd, a leaf is a group, named after its first member."""
     figure, ax = plt.subplots(figsize=(7.5, 0.7 + 0.17 * min(len(clusters), MOST_LEAVES)))
-    count = len(clusters)
-    first = list(range(count))  # the first object below each node
-    for pair in tree.linkage_[:, :2].astype(int).tolist():
-        first.append(min(first[node] for node in pair))
-    shape = hierarchy.dendrogram(tree.linkage_, MOST_LEAVES, "lastp", no_plot=True)
-    for heights, rows in zip(shape["dcoord"], shape["icoord"], strict=True):
-        ax.plot(heights, (np.array(rows) - 5) / 10, color=GREY, linewidth=1.1)
-    leaves = clusters.iloc[[first[node] for node in shape["leaves"]]]
-    sizes = np.append(np.ones(count), tree.linkage_[:, 3])[shape["leaves"]]
-    names = [
-        name + f" and {size - 1:,.0f} more" * int(size > 1)
-        for name, size in zip(leaves.index.map(short_names(clusters.index)), sizes, strict=True)
-    ]
-    _colour_rows(ax, np.arange(len(names)), names, leaves.to_numpy())
-    ax.spines["left"].set_visible(False)
-    ax.set(xlim=(0, 1.02), ylim=(len(names) - 0.5, -0.5), xlabel="Compactness of the joined group")
+    colours, names = object_colours(clusters), short_names(clusters.index)
+    dendrogram(ax, tree, colours, mark_merges=False, most_leaves=MOST_LEAVES, names=names)
     return figure
 
 
