@@ -5,20 +5,43 @@ from contextlib import suppress
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
 from platformdirs import user_cache_path
 
 
-def compiled(function: Callable[..., Any]) -> Any:
+class _OptionalCache(FunctionCache):
+    """A cache whose faults only cost a compilation. Numba's own raises them to the caller."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling a damaged file can raise anything
+            with suppress(OSError):
+                self.flush()  # a fresh index, so that the next process finds the loop again
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)
+
+
+def compiled(function: Callable[..., Any], reorder: bool = True) -> Any:
     """Compile on first call, and keep the result in the user's cache or in NUMBA_CACHE_DIR.
 
-    Where nothing can be written, as in some containers, each process compiles for itself.
+    Where the cache is full or cannot be written, each process compiles for itself.
     """
-    loop = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})(function)
+    fastmath = {"reassoc", "contract"} if reorder else False
+    loop: Any = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
     # Numba's own default is beside the source, inside the installed package.
     config: Any = numba.config
     chosen = config.CACHE_DIR
     config.CACHE_DIR = chosen or str(user_cache_path("qmlib") / "compiled")
-    with suppress(RuntimeError, AttributeError):  # the latter under NUMBA_DISABLE_JIT
-        loop.enable_caching()
+    with suppress(RuntimeError):  # there is no folder to write in
+        loop._cache = _OptionalCache(function)  # as enable_caching does with Numba's class
     config.CACHE_DIR = chosen
     return loop
+
+
+def compiled_exactly(function: Callable[..., Any]) -> Any:
+    """Compile without reordering arithmetic, so that every machine gets the same last digit."""
+    return compiled(function, reorder=False)

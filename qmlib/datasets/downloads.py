@@ -3,6 +3,7 @@
 import os
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from qmlib.core.paths import DATA
 
@@ -15,6 +16,8 @@ SOURCES = {
     "/836044dd000296b2bb74d0aa4b4e462e459b01d7/101_ObjectCategories",
 }
 HARDWOOD = "hardwood/hardwood.txt"
+RETRIES = 3  # pooch waits 1, 2 and 3 seconds before them
+TIMEOUTS = (5, 30)  # seconds to connect, and to wait for more of a file
 
 
 class DataUnavailableError(Exception):
@@ -38,7 +41,8 @@ def fetch(name: str) -> Path:
         if pooch.file_hash(supplied) != checksum:
             raise DataUnavailableError(f"{supplied} is damaged or altered: its SHA-256 is wrong.")
         return supplied
-    cached = Path(os.environ.get("QMLIB_CACHE") or pooch.os_cache("qmlib"), name)
+    cache_folder = Path(os.environ.get("QMLIB_CACHE") or pooch.os_cache("qmlib"))
+    cached = cache_folder / name
     if cached.is_file() and pooch.file_hash(cached) == checksum:
         return cached
     source, _, rest = name.partition("/")
@@ -48,10 +52,11 @@ def fetch(name: str) -> Path:
     if os.environ.get("QMLIB_OFFLINE", "") not in ("", "0"):
         raise DataUnavailableError(f"{name} is not here, and QMLIB_OFFLINE is set. {remedy}")
     pooch.get_logger().setLevel("WARNING")  # its notices would put paths into notebook outputs
+    source_files = pooch.create(
+        cache_folder, "", registry={name: checksum}, urls={name: url}, retry_if_failed=RETRIES
+    )
     try:
-        pooch.retrieve(
-            url, checksum, cached.name, cached.parent, None, pooch.HTTPDownloader(timeout=5)
-        )
+        source_files.fetch(name, downloader=_download)
     except ValueError as error:
         raise DataUnavailableError(
             f"The download of {name} has the wrong hash. {remedy}"
@@ -60,3 +65,19 @@ def fetch(name: str) -> Path:
         cause = type(error).__name__
         raise DataUnavailableError(f"{name} could not be downloaded ({cause}). {remedy}") from error
     return cached
+
+
+def _download(url: str, file: str, source: Any) -> None:
+    """One try. Pooch repeats the errors of `requests`, so a hopeless one is raised as another."""
+    import pooch
+    from requests import RequestException
+    from urllib3.exceptions import MaxRetryError
+
+    try:
+        pooch.HTTPDownloader(timeout=TIMEOUTS)(url, file, source)
+    except RequestException as error:
+        if error.args and isinstance(error.args[0], MaxRetryError):
+            raise ConnectionError(f"No connection could be made for {url}.") from error
+        if error.response is not None and error.response.status_code in (403, 404, 410):
+            raise FileNotFoundError(url) from error
+        raise

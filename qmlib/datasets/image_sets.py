@@ -100,7 +100,7 @@ def _load(source: str, features: str) -> DensitySet:
     with np.load(DERIVED / f"{source}_{features}.npz") as file:
         names, counts = file["images"].tolist(), [file[part] for part in chosen.parts]
     images = (dict(zip(chosen.parts, image, strict=True)) for image in zip(*counts, strict=True))
-    return chosen.densities(map(chosen.masses, images), names)
+    return DensitySet(np.array([chosen.masses(image) for image in images]), chosen.cells, names)
 
 
 def _whole(counts: list[np.ndarray]) -> np.ndarray:

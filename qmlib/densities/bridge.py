@@ -4,7 +4,7 @@ import numpy as np
 
 from qmlib.core.compiling import compiled
 from qmlib.core.types import Floats
-from qmlib.densities.cells import USUAL_MASSES, Grid, check_size, read_only, with_point_cells
+from qmlib.densities.cells import USUAL_MASSES, Grid, check_memory, read_only, with_point_cells
 from qmlib.quantiles.histograms import histogram_quantiles
 
 LEAST_CELLS = 256
@@ -23,7 +23,7 @@ def quantile_masses(quantiles: Floats, levels: Floats) -> tuple[Floats, Grid]:
         ranks = np.rint(np.linspace(0, 1, most + 1) * (quantiles.size - 1)).astype(int)
         kept = np.sort(quantiles, axis=None)[ranks]
         edges = with_point_cells(kept, np.intersect1d(kept, points))
-    check_size(len(quantiles), len(edges) - 1)
+    check_memory(len(quantiles), len(edges) - 1)
     levels = (levels - levels[0]) / np.ptp(levels)
     masses = np.zeros((len(quantiles), len(edges) - 1))
     _fill(masses, read_only(quantiles), levels, edges)

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from qmlib.core.compiling import compiled
 from qmlib.core.types import Floats
 
 MOST_MASSES = 500_000_000  # 4 GB
 USUAL_MASSES = 20_000_000  # where cells are ours to choose, they grow no finer past 160 MB
 
 
-def check_size(objects: int, cells: int) -> None:
+def check_memory(objects: int, cells: int) -> None:
     if objects * cells > MOST_MASSES:
         raise ValueError(
             f"{objects:,} densities on {cells:,} cells need {8e-9 * objects * cells:.1f} GB, and "
@@ -114,7 +115,7 @@ def refined(masses: Floats, old: Cells, new: Cells) -> Floats:
     if old == new:
         return masses
     assert isinstance(old, Grid) and isinstance(new, Grid)
-    check_size(len(masses), len(new))
+    check_memory(len(masses), len(new))
     masses = masses.reshape(-1, *old.shape)
     for axis, (coarse, fine) in enumerate(zip(old.edges, new.edges, strict=True), start=1):
         starts, widths = fine[:-1], np.diff(fine)
@@ -131,6 +132,34 @@ def refined(masses: Floats, old: Cells, new: Cells) -> Floats:
 def with_point_cells(edges: Floats, points: Floats) -> Floats:
     """Sort the distinct edges, and give each of `points` a cell of no width."""
     return np.sort(np.concatenate([np.union1d(edges, points), np.unique(points)]))
+
+
+def shared_edges(quantiles: Sequence[Floats], points: Floats, most: int) -> Floats:
+    """The fewest edges that leave one between each quantile of each object and its next.
+
+    So no cell holds more of an object than two of its own steps, whatever the other objects are.
+    Each of `points` gets a cell of no width. Past `most` cells, the edges are thinned evenly and
+    the commonest points are kept.
+    """
+    starts = np.concatenate([own[:-1] for own in quantiles])
+    stops = np.concatenate([own[1:] for own in quantiles])
+    order = np.argsort(stops)
+    ends = min(own[0] for own in quantiles), max(own[-1] for own in quantiles)
+    edges = np.union1d(stops[order][_piercing(starts[order], stops[order])], ends)
+    points, counts = np.unique(points, return_counts=True)
+    points = points[np.argsort(-counts, kind="stable")[: most // 3]]
+    kept = np.linspace(0, len(edges) - 1, min(len(edges), most + 1 - 2 * len(points)))
+    return with_point_cells(edges[kept.round().astype(int)], points)
+
+
+@compiled
+def _piercing(starts: Floats, stops: Floats) -> np.ndarray:
+    """Mark the fewest of the sorted `stops` that leave one in every interval (start, stop]."""
+    marked, last = np.zeros(len(stops), np.bool_), -np.inf
+    for i in range(len(stops)):
+        if last <= starts[i]:
+            marked[i], last = True, stops[i]
+    return marked
 
 
 def _united(axes: Sequence[Floats]) -> Floats:

@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike
 from qmlib.core.names import aligned, as_names, listing, positions
 from qmlib.core.types import Floats
 from qmlib.densities.bridge import grid_quantiles, quantile_masses
-from qmlib.densities.cells import Cells, Grid, Parts, check_size, common_cells, read_only, refined
+from qmlib.densities.cells import Cells, Grid, Parts, check_memory, common_cells, read_only, refined
+from qmlib.densities.images.densities import image_masses
+from qmlib.densities.images.files import image_names, image_paths
 from qmlib.quantiles.table import QuantileTable, as_levels, require_table
 
 FINE_LEVELS = np.r_[1, 10, 30, np.arange(100, 10_000, 100), 9970, 9990, 9999] / 10_000
@@ -57,7 +59,7 @@ class DensitySet:
                 f"These edges need masses of shape (objects, {', '.join(map(str, grid.shape))}), "
                 f"not {shape}. An axis has one more edge than it has bins."
             )
-        check_size(shape[0], len(grid))
+        check_memory(shape[0], len(grid))
         names = as_names(objects, shape[0], "object")
         scaled = np.array(masses, dtype=float, order="C").reshape(len(names), len(grid))
         scaled /= _totals(scaled, names)[:, None]
@@ -88,6 +90,7 @@ class DensitySet:
         *,
         by: str | None = None,
         bounds: ArrayLike | None = None,
+        bandwidth: str = "adaptive",
     ) -> Self:
         """Estimate densities with a Gaussian kernel, by Scott's rule on each variable.
 
@@ -102,7 +105,7 @@ class DensitySet:
                 raise ValueError("With a DataFrame, by= must be a column naming each row's object.")
             samples = dict(iter(samples.drop(columns=by).groupby(samples[by], sort=False)))
         arrays, names = _named(samples, objects)
-        return cls(*sample_masses(arrays, names, bounds), names)
+        return cls(*sample_masses(arrays, names, bounds, bandwidth), names)
 
     @classmethod
     def from_quantiles(cls, table: QuantileTable, variable: str | int | None = None) -> Self:
@@ -113,11 +116,11 @@ class DensitySet:
         return cls(*quantile_masses(chosen.values[:, 0], chosen.levels), chosen.objects)
 
     @classmethod
-    def from_images(cls, paths: Any, features: str = "robust", n_jobs: int = -1) -> "DensitySet":
+    def from_images(cls, paths: Any, features: str = "robust", n_jobs: int = -1) -> Self:
         """Build a density for each image file, as `image_densities` describes."""
-        from qmlib.densities.images.densities import image_densities
-
-        return image_densities(paths, features, n_jobs)
+        files = image_paths(paths)
+        names = as_names(image_names(files), len(files), "image")
+        return cls(*image_masses(files, features, n_jobs), names)
 
     @classmethod
     def combine(cls, parts: Mapping[str, "DensitySet"]) -> Self:
@@ -129,7 +132,7 @@ class DensitySet:
         if not sets or any(part.objects != sets[0].objects for part in sets):
             raise ValueError("Give one or more parts, all with the same objects in the same order.")
         cells = Parts(tuple(parts), tuple(part.cells for part in sets))
-        check_size(len(sets[0]), len(cells))
+        check_memory(len(sets[0]), len(cells))
         masses = np.hstack([part.masses for part in sets])
         masses /= len(sets)
         return cls(masses, cells, sets[0].objects)
@@ -143,7 +146,7 @@ class DensitySet:
         if not sets:
             raise ValueError("There are no sets to concatenate.")
         cells = common_cells([require_densities(part).cells for part in sets])
-        check_size(sum(map(len, sets)), len(cells))
+        check_memory(sum(map(len, sets)), len(cells))
         masses = np.vstack([refined(part.masses, part.cells, cells) for part in sets])
         names = [name for part in sets for name in part.objects]
         unnamed = all(part.objects == as_names(None, len(part), "object") for part in sets)

@@ -10,7 +10,7 @@ from scipy.stats import qmc
 
 from qmlib.core.progress import progress
 from qmlib.core.types import Floats
-from qmlib.densities.cells import USUAL_MASSES, Points, check_size, read_only
+from qmlib.densities.cells import USUAL_MASSES, Points, check_memory, read_only
 
 REPLICATES = 8  # independent sets of points, whose disagreement measures the error
 TARGET_ERROR = 2e-4  # a standard error, so that 1e-3 is very seldom passed
@@ -39,7 +39,7 @@ def multivariate_masses(
         if formula.space != formulas[0].space:
             raise ValueError(f"Objects {names[0]!r} and {name!r} do not share their variables.")
     count = len(formulas)
-    check_size(count, count * REPLICATES)
+    check_memory(count, count * REPLICATES)
     most = max(USUAL_MASSES // (count * REPLICATES * max(count, 8)), 1).bit_length() - 1
     least = min(max(2**13 // count, 1).bit_length() - 1, most)
     for power in progress(range(least, most + 1), "Drawing points"):

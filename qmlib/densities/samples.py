@@ -1,55 +1,69 @@
 """Kernel density estimates of many samples on one grid."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
 from qmlib.core.progress import progress
 from qmlib.core.types import Floats
-from qmlib.densities.cells import USUAL_MASSES, Grid, check_size, with_point_cells
-from qmlib.densities.smoothing import REACH, scott_bandwidths, smooth
+from qmlib.densities.cells import USUAL_MASSES, Grid, check_memory, shared_edges
+from qmlib.densities.smoothing import REACH, adaptive_bandwidths, scott_bandwidth, smooth
 
-CELLS_PER_AXIS = {1: 256, 2: 64, 3: 32, 4: 13, 5: 8}
+# By the number of variables: the cells that each sample asks for, and the most, on each axis.
+CELLS_PER_AXIS = {1: (128, 2**16), 2: (32, 256), 3: (16, 64), 4: (16, 22), 5: (8, 12)}
+# No value gives the adaptive kernel more than this share of a sample, or two observations. Only
+# the excess is a point mass, so that a width never jumps as a value grows more common.
+MOST_SMOOTHED = 0.05
 
-# A sample's quantiles at these levels, moved by these many bandwidths, outline its estimate.
-_LEVELS = (np.arange(64) + 0.5) / 64
-_OFFSETS = ndtri((np.arange(1, 65) * (5**0.5 - 1) / 2) % 1)
+# Evenly spread draws from an estimate, closer in the tails: the level of an observation, and the
+# number of bandwidths by which it is moved.
+_LEVELS = np.sin(np.pi / 2 * (np.arange(513) + 0.5) / 513) ** 2
+_OFFSETS = ndtri((np.arange(1, 514) * (5**0.5 - 1) / 2) % 1)
 
 
-def sample_masses(samples: Sequence[Any], names: Sequence[str], bounds: Any) -> tuple[Floats, Grid]:
+class _Marginal(NamedTuple):
+    """The distinct values of one variable in one sample, and how each is smoothed."""
+
+    values: Floats
+    counts: Floats
+    smoothed: Floats  # the part of each count that the kernel spreads
+    bandwidths: Floats
+
+
+def sample_masses(
+    samples: Sequence[Any], names: Sequence[str], bounds: Any, bandwidth: str
+) -> tuple[Floats, Grid]:
     """Count each sample (observations × variables) on shared cells, and smooth the counts."""
+    if bandwidth not in ("adaptive", "scott"):
+        raise ValueError(f"bandwidth must be 'adaptive' or 'scott', not {bandwidth!r}.")
     arrays = list(map(_as_observations, samples, names))
     axes = arrays[0].shape[1]
-    for name, array in zip(names, arrays, strict=True):
-        if array.shape[1] != axes:
-            raise ValueError(f"Objects {names[0]!r} and {name!r} differ in number of variables.")
     if axes not in CELLS_PER_AXIS:
         raise ValueError(
             f"A sample is observations × variables, with 1 to {max(CELLS_PER_AXIS)} variables, but "
             f"these have {axes}. Estimate variables apart and join them with DensitySet.combine."
         )
-    check_size(len(arrays), CELLS_PER_AXIS[axes] ** axes)
-    bandwidths = np.array([_bandwidths(array) for array in arrays])
-    ranges = np.array([(array.min(axis=0), array.max(axis=0)) for array in arrays])
     limits = _limits(bounds, axes)
-    outside = ((ranges < limits[0]) | (ranges > limits[1])).any(axis=(1, 2))
-    if outside.any():
-        raise ValueError(f"Object {names[outside.argmax()]!r} has values outside {bounds}.")
-    lower = np.maximum((ranges[:, 0] - REACH * bandwidths).min(axis=0), limits[0])
-    upper = np.minimum((ranges[:, 1] + REACH * bandwidths).max(axis=0), limits[1])
-    picked = np.array([np.sort(a, axis=0)[(_LEVELS * len(a)).astype(int)] for a in arrays])
-    outlines = (picked + _OFFSETS[:, None] * bandwidths[:, None]).clip(lower, upper)
-    grid = Grid(
-        [_edges(outlines[..., j], bandwidths[:, j], lower[j], upper[j], axes) for j in range(axes)]
-    )
-    check_size(len(arrays), len(grid))
+    for name, array in zip(names, arrays, strict=True):
+        if array.shape[1] != axes:
+            raise ValueError(f"Objects {names[0]!r} and {name!r} differ in number of variables.")
+        if ((array < limits[0]) | (array > limits[1])).any():
+            raise ValueError(f"Object {name!r} has values outside {bounds}.")
+    check_memory(len(arrays), CELLS_PER_AXIS[axes][0] ** axes)
+    marginals = [[_marginal(column, axes, bandwidth) for column in array.T] for array in arrays]
+    grid = Grid([_edges([row[j] for row in marginals], limits[:, j], axes) for j in range(axes)])
+    check_memory(len(arrays), len(grid))
     masses = np.empty((len(arrays), len(grid)))
     for i in progress(range(len(arrays)), "Densities"):
-        places = tuple(map(_cell_numbers, grid.edges, arrays[i].T))
-        counts = np.bincount(np.ravel_multi_index(places, grid.shape), minlength=len(grid))
-        masses[i] = smooth(counts.reshape(grid.shape), grid.edges, bandwidths[i]).ravel()
+        places = np.ravel_multi_index(
+            tuple(map(_cell_numbers, grid.edges, arrays[i].T)), grid.shape
+        )
+        shares = np.bincount(places, minlength=len(grid)).reshape(grid.shape) / len(places)
+        for axis, marginal in enumerate(marginals[i]):
+            shares = _smoothed(shares, axis, grid.edges[axis], marginal)
+        masses[i] = shares.ravel()
     return masses, grid
 
 
@@ -65,12 +79,6 @@ def _as_observations(sample: Any, name: str) -> Floats:
     return array.reshape(len(array), -1)
 
 
-def _bandwidths(array: Floats) -> Floats:
-    # Measuring from the first observation makes a constant's deviation exactly 0.
-    deviations = (array - array[0]).std(axis=0, ddof=min(len(array) - 1, 1))
-    return scott_bandwidths(deviations, len(array))
-
-
 def _limits(bounds: Any, axes: int) -> Floats:
     """The least and the greatest value allowed on each axis."""
     pairs = np.array((None, None) if bounds is None else bounds, dtype=float)
@@ -79,19 +87,41 @@ def _limits(bounds: Any, axes: int) -> Floats:
     return np.broadcast_to(np.where(np.isnan(pairs), (-np.inf, np.inf), pairs), (axes, 2)).T
 
 
-def _edges(outlines: Floats, bandwidths: Floats, lower: float, upper: float, axes: int) -> Floats:
-    """Space half the edges evenly and half by the densities, so that narrow ones get theirs."""
-    if lower == upper:
-        return np.array([lower, upper])
-    count, constant = CELLS_PER_AXIS[axes], bandwidths == 0
-    most = max(count, min(8 * count**axes, USUAL_MASSES / len(outlines)) ** (1 / axes))
-    if not constant.all():  # samples far apart need more cells than usual
-        count = int(np.clip(2 * (upper - lower) / np.median(bandwidths[~constant]), count, most))
-    pooled = np.concatenate([[lower], np.sort(outlines, axis=None), [upper]])
-    blend = np.linspace(0, 1, len(pooled)) + (pooled - lower) / (upper - lower)
-    edges = np.interp(np.linspace(0, 2, count + 1), blend, pooled)
-    points = np.unique(outlines[constant, 0])
-    return with_point_cells(edges, points[:: int(2 * len(points) / most) + 1])
+def _marginal(observations: Floats, axes: int, bandwidth: str) -> _Marginal:
+    values, counts = np.unique(observations, return_counts=True)
+    if bandwidth == "scott":
+        smoothed = counts
+        bandwidths = np.full(len(values), scott_bandwidth(values, counts, axes, ddof=1))
+    else:
+        smoothed = np.minimum(counts, max(MOST_SMOOTHED * len(observations), 2))
+        bandwidths = adaptive_bandwidths(values, smoothed, axes)
+    return _Marginal(values, counts, smoothed * (len(values) > 1), bandwidths)
+
+
+def _edges(marginals: Sequence[_Marginal], limits: Floats, axes: int) -> Floats:
+    """Edges that follow the quantiles of every estimate, with a cell for each point mass."""
+    wanted, most = CELLS_PER_AXIS[axes]
+    most = int(np.clip((USUAL_MASSES / len(marginals)) ** (1 / axes), 2 * wanted, most))
+    quantiles, points = [], []
+    for values, counts, smoothed, bandwidths in marginals:
+        drawn = np.searchsorted(smoothed.cumsum(), _LEVELS * smoothed.sum())
+        draws = np.sort(values[drawn] + _OFFSETS * bandwidths[drawn])
+        ends = (values - REACH * bandwidths).min(), (values + REACH * bandwidths).max()
+        quantiles.append(np.unique(np.r_[draws[:: 512 // wanted], ends].clip(*limits)))
+        points.append(values[smoothed < counts])
+    return shared_edges(quantiles, np.concatenate(points), most)
+
+
+def _smoothed(shares: Floats, axis: int, edges: Floats, marginal: _Marginal) -> Floats:
+    """Smooth along one axis, giving each cell the mean bandwidth of the values in it."""
+    values, counts, smoothed, bandwidths = marginal
+    cells = _cell_numbers(edges, values)
+    counts, smoothed, bandwidths = (
+        np.bincount(cells, weights, len(edges) - 1)
+        for weights in (counts, smoothed, smoothed * bandwidths)
+    )
+    moving = (shares.swapaxes(axis, -1) * (smoothed / counts.clip(1))).swapaxes(axis, -1)
+    return shares - moving + smooth(moving, axis, edges, bandwidths / smoothed.clip(1))
 
 
 def _cell_numbers(edges: Floats, values: Floats) -> np.ndarray:

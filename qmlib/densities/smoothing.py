@@ -1,8 +1,7 @@
-"""Gaussian kernel density estimates from counts on a grid, one axis at a time."""
-
-from collections.abc import Sequence
+"""Gaussian kernel density estimates from counts on a grid, and the bandwidths that they use."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
 from qmlib.core.compiling import compiled
@@ -14,50 +13,58 @@ _TABLE = ndtr(np.linspace(-REACH, REACH, 2 * REACH * _STEPS + 1))
 _TABLE = np.append((_TABLE - _TABLE[0]) / np.ptp(_TABLE), 1.0)
 
 
-def scott_bandwidths(deviations: Floats, count: float | Floats) -> Floats:
-    """Scott's rule, h = σ n^(−1 / (d + 4)), for standard deviations on d axes (the last index)."""
-    return deviations * count ** (-1 / (deviations.shape[-1] + 4))
-
-
-def smooth(
-    counts: np.ndarray, edges: Sequence[Floats], bandwidths: Sequence[float] | Floats | None = None
-) -> Floats:
-    """Spread one object's counts by a Gaussian kernel, into masses of that shape that sum to 1.
-
-    The kernel is reflected at the outer edges, so no mass is lost there. Without `bandwidths`
-    (one an axis, in the units of the edges), they follow from the counts by Scott's rule.
-    An axis with bandwidth 0 stays as it is.
-    """
+def scott_bandwidth(values: Floats, counts: Floats, axes: int, ddof: int = 0) -> float:
+    """Scott's rule, h = σ n^(−1 / (d + 4)), for one of d variables."""
     total = counts.sum()
-    masses = counts / total
-    axes = range(counts.ndim)
-    margins = [masses.sum(axis=tuple(other for other in axes if other != axis)) for axis in axes]
-    if bandwidths is None:
-        deviations = np.array([_deviation(*pair) for pair in zip(margins, edges, strict=True)])
-        bandwidths = scott_bandwidths(deviations, total)
-    for margin, axis, bandwidth in zip(margins, edges, bandwidths, strict=True):
-        filled = np.flatnonzero(margin)
-        spread = _spread(np.array(axis, dtype=float), filled, float(bandwidth))
-        # Each product also moves its axis to the back, so all end in their places.
-        masses = masses.reshape(len(margin), -1)[filled].T @ spread
-    return masses.reshape(counts.shape)
+    offsets = values - values[counts.argmax()]  # so that a constant has a deviation of exactly 0
+    variance = counts @ (offsets - counts @ offsets / total) ** 2 / ((total - ddof) or 1)
+    return float(np.sqrt(variance) * total ** (-1 / (axes + 4)))
 
 
-def _deviation(margin: Floats, edges: Floats) -> float:
-    centres = (edges[:-1] + edges[1:]) / 2 - edges[0]
-    return float(np.sqrt(margin @ (centres - margin @ centres) ** 2))
+def adaptive_bandwidths(values: Floats, counts: Floats, axes: int) -> Floats:
+    """A bandwidth for each distinct value, in rising order, by Abramson's square-root law.
+
+    A nearest-neighbour estimate f of the density gives each value the scale s = 1 / (f √(2πe)).
+    Their geometric mean σ is the deviation of a normal density with the sample's entropy, which
+    neither outliers nor the gaps between modes inflate. Then h = √(σ s) n^(−1 / (d + 4)).
+    """
+    if len(values) == 1:
+        return np.zeros(1)
+    total = counts.sum()
+    levels = (counts.cumsum() - counts / 2) / total
+    window = max(total**-0.5, counts.max() / total)
+    ends = (levels + np.c_[[-window, window]]).clip(levels[0], levels[-1])
+    with np.errstate(invalid="ignore"):  # the least and the greatest value have only one side
+        slopes = (np.interp(ends, levels, values - values[0]) - (values - values[0])) / (
+            ends - levels
+        )
+    scales = np.fmin(*slopes) / np.sqrt(2 * np.pi * np.e)
+    deviation = np.exp(counts @ np.log(scales) / total)
+    bandwidths = np.sqrt(deviation * scales) * total ** (-1 / (axes + 4))
+    # A kernel narrower than half the step of rounded values would make a comb of them.
+    return np.maximum(bandwidths, np.diff(values).min() / 2)
+
+
+def smooth(masses: Floats, axis: int, edges: Floats, bandwidths: ArrayLike) -> Floats:
+    """Spread masses along one axis of a grid, with one bandwidth or with one for each cell.
+
+    The kernel is reflected at the outer edges, so no mass is lost. A bandwidth of 0 moves nothing.
+    """
+    rows = np.ascontiguousarray(masses.swapaxes(0, axis))
+    spread = _spread(rows.reshape(len(rows), -1), edges, np.full(len(rows), bandwidths, float))
+    return spread.reshape(rows.shape).swapaxes(0, axis)
 
 
 @compiled
-def _spread(edges: Floats, sources: np.ndarray, bandwidth: float) -> Floats:
-    """For each source cell, the share of a kernel at its centre that falls in every cell."""
-    cells = len(edges) - 1
-    shares = np.zeros((len(sources), cells))
-    for row, source in enumerate(sources):
-        if bandwidth == 0 or cells == 1:
-            shares[row, source] = 1.0
+def _spread(masses: Floats, edges: Floats, bandwidths: Floats) -> Floats:
+    """Share each row of `masses` among all the rows, by a kernel at the centre of its cell."""
+    cells, spread = len(masses), np.zeros(masses.shape)
+    for source in range(cells):
+        if bandwidths[source] == 0 or cells == 1 or not masses[source].any():
+            for x in range(masses.shape[1]):
+                spread[source, x] += masses[source, x]
             continue
-        scale = _STEPS / bandwidth
+        scale = _STEPS / bandwidths[source]
         for outward in (-1, 1):
             # Walk away from the centre, turning back at either end, until the kernel runs out.
             cell, step, reached = source, outward, 0.5
@@ -66,11 +73,12 @@ def _spread(edges: Floats, sources: np.ndarray, bandwidth: float) -> Floats:
                 place = min(place, 2.0 * REACH * _STEPS)
                 below = int(place)
                 level = _TABLE[below] + (place - below) * (_TABLE[below + 1] - _TABLE[below])
-                shares[row, cell] += max(level - reached, 0.0)
-                reached = level
+                share, reached = max(level - reached, 0.0), level
+                for x in range(masses.shape[1]):
+                    spread[cell, x] += share * masses[source, x]
                 if 0 <= cell + step < cells:
                     cell += step
                 else:
                     step = -step
                 place += (edges[cell + 1] - edges[cell]) * scale
-    return shares
+    return spread

@@ -12,7 +12,7 @@ from scipy.special import ndtr
 from qmlib.core.names import as_names
 from qmlib.core.progress import progress
 from qmlib.core.types import Floats
-from qmlib.densities.cells import USUAL_MASSES, Grid, check_size
+from qmlib.densities.cells import MOST_MASSES, USUAL_MASSES, Grid, check_memory, shared_edges
 
 # Quantiles at these levels, counted from either end, are the first edges.
 _LEVELS = np.concatenate([np.logspace(-10, -2.5, 16), np.arange(1, 65) / 128])
@@ -39,7 +39,7 @@ def univariate_masses(distributions: Sequence[Any], names: Sequence[str]) -> tup
     cell = np.searchsorted(edges, points).clip(1, len(edges) - 1)
     share = (points - edges[cell - 1]) / (edges[cell] - edges[cell - 1])
     edges = np.union1d(edges, points[np.abs(share - 0.5) < 0.5 - 1e-9])
-    check_size(len(formulas), len(edges))
+    check_memory(len(formulas), len(edges))
     masses = np.empty((len(formulas), len(edges) - 1))
     for row, formula in zip(masses, formulas, strict=True):
         cumulative = np.maximum.accumulate(formula.cdf(edges[1:-1]).clip(0, 1))
@@ -114,21 +114,11 @@ def _quiet(method: Any) -> Callable[..., Floats]:
     return np.errstate(all="ignore")(lambda *x: np.asarray(method(*x), dtype=float))
 
 
-def _first_edges(formulas: Sequence[_Formula]) -> Floats:
-    """The fewest edges that leave one between each quantile of each formula and the next."""
-    starts = np.concatenate([formula.quantiles[:-1] for formula in formulas])
-    stops = np.concatenate([formula.quantiles[1:] for formula in formulas])
-    order, edges = np.argsort(stops), [starts.min()]
-    for start, stop in zip(starts[order].tolist(), stops[order].tolist(), strict=True):
-        if edges[-1] <= start:
-            edges.append(stop)
-    return np.unique(np.concatenate([edges, [stops.max()], *(each.ends for each in formulas)]))
-
-
 def _fine_edges(formulas: Sequence[_Formula]) -> Floats:
     """Halve every cell in which a crossing could hide more than a trace of width."""
-    edges = _first_edges(formulas)
-    check_size(len(formulas), 6 * len(edges))  # the work takes about six such matrices
+    edges = shared_edges([formula.quantiles for formula in formulas], np.empty(0), MOST_MASSES)
+    edges = np.union1d(edges, np.concatenate([formula.ends for formula in formulas]))
+    check_memory(len(formulas), 6 * len(edges))  # the work takes about six such matrices
     tolerance = np.clip(1e-10 * len(formulas), 1e-9, 2e-7)
     lower, upper = edges[:-1], edges[1:]
     for _ in progress(range(60), "Placing cells"):

@@ -10,7 +10,8 @@ from PIL import Image, ImageOps
 
 from qmlib.core.types import Floats
 from qmlib.densities.density_set import DensitySet
-from qmlib.densities.images.files import PathLike, Pixels, read_pixels
+from qmlib.densities.images.files import PathLike
+from qmlib.densities.images.pixels import Pixels, read_pixels
 from qmlib.plots.style import INK, Colours, plain
 
 TILE_SIDE = 10

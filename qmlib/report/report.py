@@ -19,7 +19,7 @@ from matplotlib.text import Text
 
 from qmlib.core.files import write_whole
 from qmlib.core.spreadsheet import write_csv
-from qmlib.densities.images.files import read_pixels
+from qmlib.densities.images.pixels import read_pixels
 from qmlib.plots.densities import cluster_colours
 from qmlib.plots.saving import render
 from qmlib.plots.style import FAINT, use_style

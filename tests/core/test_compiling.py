@@ -1,8 +1,12 @@
+import errno
 import os
 import subprocess
 import sys
 
+import numba
 import pytest
+
+from qmlib.core.compiling import compiled
 
 PROGRAM = """
 from qmlib.core.compiling import compiled
@@ -26,3 +30,34 @@ def test_loops_run_whether_or_not_a_cache_can_be_written(tmp_path, writable):
         subprocess.check_output([sys.executable, script], env=os.environ | nowhere).strip() == b"42"
     )
     assert any(tmp_path.rglob("*.nbi")) == writable
+
+
+def double(number):
+    return 2 * number
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    return tmp_path
+
+
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+@pytest.mark.parametrize("kept", [0, 40])
+def test_a_damaged_cache_is_mended(cache, pattern, kept):
+    compiled(double)(21)
+    (file,) = cache.rglob(pattern)
+    file.write_bytes(file.read_bytes()[:kept])
+    assert compiled(double)(21) == 42
+    again = compiled(double)
+    assert again(21) == 42
+    assert again.stats.cache_hits
+
+
+def test_a_full_cache_is_harmless(cache, monkeypatch):
+    def refuse(*paths):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "replace", refuse)
+    assert compiled(double)(21) == 42
+    assert not any(cache.rglob("*.nb*"))

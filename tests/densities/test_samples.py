@@ -21,24 +21,60 @@ def reflected_kernel(edges, centre, bandwidth):
     return sum(np.diff(stats.norm.cdf(edges, image, bandwidth)) for image in images)
 
 
-@pytest.mark.parametrize("bandwidths", [(0.3, 1.0), (2.0, 0.05), (20.0, 3.0)])
-def test_smoothing_agrees_with_mirror_images_on_uneven_cells(bandwidths):
-    edges = np.array([0, 1, 1.5, 4, 4.2, 7]), np.array([-1.0, 0, 3, 4])
-    counts = np.zeros((5, 3), int)
-    counts[1, 2] = 7
-    expected = np.outer(*map(reflected_kernel, edges, (1.25, 3.5), bandwidths))
-    assert_allclose(smooth(counts, edges, bandwidths), expected, atol=2e-6)
+@pytest.mark.parametrize("bandwidth", [0.05, 0.3, 2.0, 20.0])
+def test_smoothing_agrees_with_mirror_images_on_uneven_cells(bandwidth):
+    edges, masses = np.array([0, 1, 1.5, 4, 4.2, 7]), np.outer([0.25, 0.75], [0, 1, 0, 0, 0])
+    expected = np.outer([0.25, 0.75], reflected_kernel(edges, 1.25, bandwidth))
+    assert_allclose(smooth(masses, 1, edges, bandwidth), expected, atol=2e-6)
 
 
-def test_smoothing_takes_scotts_bandwidth_from_the_counts():
-    counts, edges = np.zeros((20, 20)), [np.arange(21.0)] * 2
-    counts[4, 9] = counts[12, 11] = 32
-    assert_allclose(smooth(counts, edges), smooth(counts, edges, [4 / 2, 1 / 2]))
+def quantiles(distribution, count=2000):
+    """A sample with no luck in it."""
+    return distribution.ppf((np.arange(count) + 0.5) / count)
 
 
-def test_one_variable_agrees_with_scipy(random):
+NORMAL, CLAIMS = quantiles(stats.norm()), stats.lognorm(1.3, scale=400)
+AWKWARD_PAIRS = {
+    "an outlier": (np.r_[NORMAL, 9999], NORMAL + 3, 0.866),
+    "a code for missing values": (np.r_[NORMAL, [-1e9] * 20], NORMAL + 1, 0.389),
+    "heavy tails": (quantiles(stats.cauchy()), quantiles(stats.cauchy(3)), 0.626),
+    "two modes": (np.r_[NORMAL, NORMAL + 100], np.r_[NORMAL + 1, NORMAL + 101], 0.383),
+    "mostly zeros": (
+        np.r_[np.zeros(4600), quantiles(CLAIMS, 400)],
+        np.r_[np.zeros(800), quantiles(CLAIMS, 200)],
+        0.12,
+    ),
+    "yes or no": (quantiles(stats.bernoulli(0.1)), quantiles(stats.bernoulli(0.6), 50), 0.5),
+    "counts": (quantiles(stats.poisson(2)), quantiles(stats.poisson(4)), 0.439),
+    "rounding": (np.round(170 + 10 * NORMAL), 170 + 10 * NORMAL, 0),
+}
+
+
+@pytest.mark.parametrize("case", AWKWARD_PAIRS)
+def test_the_width_of_awkward_samples_is_that_of_their_laws_in_any_company(random, case):
+    *pair, width = AWKWARD_PAIRS[case]
+    others = [random.normal(0, 1e6, 300), random.lognormal(3, 3, 900), random.poisson(3, 40)]
+    alone = cluster_width(estimate(pair))
+    assert alone == pytest.approx(width, abs=0.025)
+    assert cluster_width(estimate(pair + others)[:2]) == pytest.approx(alone, abs=0.005)
+
+
+def test_an_outlier_does_not_spoil_several_variables(random):
+    first, second = random.normal(size=(2, 2000, 2))
+    first[0] = 9999
+    assert cluster_width(estimate([first, second + np.array([3, 0])])) == pytest.approx(
+        0.866, abs=0.03
+    )
+
+
+def test_an_unknown_bandwidth_is_refused():
+    with pytest.raises(ValueError, match="'adaptive' or 'scott', not 'wide'"):
+        estimate([[1, 2]], bandwidth="wide")
+
+
+def test_scotts_rule_agrees_with_scipy(random):
     samples = [random.normal(size=200), random.gamma(2, size=40)]
-    densities = estimate(samples)
+    densities = estimate(samples, bandwidth="scott")
     for masses, sample in zip(densities.masses, samples, strict=True):
         bandwidth = np.sqrt(stats.gaussian_kde(sample).covariance.item())
         expected = np.diff(stats.norm.cdf(densities.edges[0], sample[:, None], bandwidth)).mean(0)
@@ -47,7 +83,7 @@ def test_one_variable_agrees_with_scipy(random):
 
 def test_two_variables_agree_with_a_direct_sum(random):
     sample = random.normal(size=(300, 2)) * [1, 50] + [0, 1000]
-    densities = estimate([sample])
+    densities = estimate([sample], bandwidth="scott")
     bandwidths = sample.std(axis=0, ddof=1) * 300 ** (-1 / 6)
     across, down = (
         np.diff(stats.norm.cdf(edges, values[:, None], h))

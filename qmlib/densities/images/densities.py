@@ -1,20 +1,18 @@
 """A density for each image: count something in its pixels, then smooth the counts."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from joblib import Parallel, delayed
 
-from qmlib.core.names import as_names
 from qmlib.core.progress import progress
-from qmlib.core.threads import serial_blas
 from qmlib.core.types import Floats
-from qmlib.densities.cells import Cells, Grid, Parts, check_size
-from qmlib.densities.density_set import DensitySet
+from qmlib.densities.cells import Cells, Grid, Parts, check_memory
 from qmlib.densities.images import features as counted
-from qmlib.densities.images.files import PathLike, Pixels, image_names, image_paths, read_pixels
-from qmlib.densities.smoothing import smooth
+from qmlib.densities.images.files import PathLike
+from qmlib.densities.images.pixels import Pixels, read_frames
+from qmlib.densities.smoothing import scott_bandwidth, smooth
 
 Counts = Mapping[str, np.ndarray]  # by the name of the part
 
@@ -28,9 +26,16 @@ class Part:
     by_scale: bool = False  # the first axis is the scale, and all scales weigh the same
 
     def masses(self, counts: np.ndarray) -> Floats:
-        if self.by_scale:
-            counts = counts / counts.sum(axis=1, keepdims=True)
-        return smooth(counts, self.grid.edges, self.bandwidths).ravel()
+        masses = counts / counts.sum(axis=1, keepdims=True) if self.by_scale else counts
+        masses = masses / masses.sum()
+        for axis, edges in enumerate(self.grid.edges):
+            if self.bandwidths:
+                bandwidth = self.bandwidths[axis]
+            else:
+                marginal = np.einsum(counts, range(counts.ndim), [axis], dtype=float)
+                bandwidth = scott_bandwidth(edges[1:], marginal, counts.ndim)
+            masses = smooth(masses, axis, edges, bandwidth) if bandwidth else masses
+        return masses.ravel()
 
 
 @dataclass(frozen=True)
@@ -48,18 +53,15 @@ class Features:
         return grids[0] if len(grids) == 1 else Parts(tuple(self.parts), grids)
 
     def counts(self, path: PathLike) -> Counts:
-        return self.count(read_pixels(path, self.longest_side, self.ignores_exposure))
+        """The counts of an image, summed over its frames."""
+        totals: dict[str, np.ndarray] = {}
+        for frame in read_frames(path, self.longest_side, self.ignores_exposure):
+            totals = {name: totals.get(name, 0) + part for name, part in self.count(frame).items()}
+        return totals
 
     def masses(self, counts: Counts) -> Floats:
         parts = [part.masses(counts[name]) for name, part in self.parts.items()]
         return np.concatenate(parts) / len(parts)
-
-    def densities(self, rows: Iterable[Floats], names: Sequence[str]) -> DensitySet:
-        """Gather the masses of images as they arrive, with no second copy of them."""
-        masses = np.empty((len(names), len(self.cells)))
-        for place, row in enumerate(progress(rows, "Images", len(names))):
-            masses[place] = row
-        return DensitySet(masses, self.cells, names)
 
 
 def _grid(*axes: tuple[float, float, int]) -> Grid:
@@ -94,29 +96,19 @@ def features_named(name: str) -> Features:
     return FEATURES[name]
 
 
-def image_densities(
-    paths: PathLike | Iterable[PathLike], features: str = "robust", n_jobs: int = -1
-) -> DensitySet:
-    """Describe each image in a folder, or in a list of files, by a density.
-
-    "robust" survives a change of lighting. It weighs five parts equally: colour, contrast, relief,
-    pattern and grain (see `qmlib.densities.images.features`), read at 512 pixels a side or fewer.
-    "grey" and "rgb" are the paper's: all the pixels' values on [0, 1], with a Gaussian kernel and
-    Scott's bandwidth. An image's density never depends on the other images.
-
-    "robust" cannot tell apart images that differ only in brightness or in the way they
-    are turned. Grey counts as a colour, so black-and-white pictures stand apart from coloured ones;
-    to compare them by texture alone, `DensitySet.combine` the other four parts.
-
-    Objects are named by their paths below the folder that holds them all. Each of `n_jobs`
-    threads holds one image at a time; `joblib.parallel_config` can put a cluster in their place.
-    """
-    chosen, files = features_named(features), image_paths(paths)
-    names = as_names(image_names(files), len(files), "image")
-    check_size(len(files), len(chosen.cells))
+def image_masses(files: Sequence[PathLike], features: str, n_jobs: int) -> tuple[Floats, Cells]:
+    """The masses of each image. Each of `n_jobs` threads holds one image at a time."""
+    cells = features_named(features).cells
+    check_memory(len(files), len(cells))
+    # Once glibc has freed a block this large it reuses smaller ones, where it would ask the system
+    # for new pages for every image (see M_MMAP_THRESHOLD in mallopt). That nearly halves the time.
+    np.empty(30_000_000, np.uint8)
     workers = Parallel(n_jobs, prefer="threads", return_as="generator")
-    with serial_blas():
-        return chosen.densities(workers(delayed(_masses)(file, features) for file in files), names)
+    rows = progress(workers(delayed(_masses)(f, features) for f in files), "Images", len(files))
+    masses = np.empty((len(files), len(cells)))
+    for place, row in enumerate(rows):
+        masses[place] = row
+    return masses, cells
 
 
 def _masses(path: PathLike, features: str) -> Floats:

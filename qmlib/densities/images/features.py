@@ -6,10 +6,10 @@ A pixel counts in proportion to its opacity.
 
 import numpy as np
 
-from qmlib.core.compiling import compiled
+from qmlib.core.compiling import compiled_exactly
 from qmlib.core.types import Floats
-from qmlib.densities.images.files import Pixels
-from qmlib.densities.images.filters import blur, filtered
+from qmlib.densities.images.filters import blur, filtered, mirrored
+from qmlib.densities.images.pixels import Pixels
 
 RGB_BINS, COLOUR_BINS, CONTRAST_BINS, RELIEF_BINS, GRAIN_BINS = 32, 32, 48, 32, 24
 # Each scale is twice as coarse as the one before. The coarsest has too few pixels for shapes.
@@ -18,13 +18,9 @@ _UNIT = 1024  # a contrast of 100%, in whole numbers
 _SLOPE, _EASE = np.array([[-1.0, 0, 1], [3, 10, 3]])  # Scharr's gradient
 
 # Eight points on a circle of radius 3, and the 36 patterns that they form up to rotation.
-_CIRCLE = ((0, 3), (2, 2), (3, 0), (2, -2), (0, -3), (-2, -2), (-3, 0), (-2, 2))
+_CIRCLE = np.array([(0, 3), (2, 2), (3, 0), (2, -2), (0, -3), (-2, -2), (-3, 0), (-2, 2)])
 _TURNS = [(np.arange(256) * 257 >> turn) & 255 for turn in range(8)]
 PATTERNS, _PATTERN_OF = np.unique(np.min(_TURNS, axis=0), return_inverse=True)
-# A colour is placed to an eighth of a cell and shared between the nearest cells. Rounding it to
-# one cell would sort plain surfaces into clumps that are not there.
-_PLACES = (np.arange(8 * COLOUR_BINS) / 8 - 7 / 16).clip(0, COLOUR_BINS - 1)
-_SHARES = 16 * (1 - np.abs(np.c_[:COLOUR_BINS] - _PLACES)).clip(0)
 
 
 def grey_counts(pixels: Pixels) -> dict[str, Floats]:
@@ -40,20 +36,28 @@ def rgb_counts(pixels: Pixels) -> dict[str, Floats]:
 def robust_counts(pixels: Pixels) -> dict[str, Floats]:
     """Colour, contrast, relief, pattern and grain, which outlast changes of exposure and turns.
 
-    The last four are read from the detail at several scales, and have a row for each.
+    The last four are read from the detail at several scales, and have a row for each. The detail
+    is how much brighter a pixel is than those around it. Brightness is reflectance times light,
+    so that ratio cancels any light that varies slowly.
     """
-    *channels, opacity = (pixels[..., channel].astype(float) for channel in range(4))
-    details = _details(channels[0] + channels[1] + channels[2], opacity)
-    return {
-        "colour": _colour(channels, opacity),
-        "contrast": np.array([_contrast(*detail) for detail in details]),
-        "relief": np.array([_relief(*detail) for detail in details]),
-        "pattern": np.array([_pattern(*detail) for detail in details[:SHAPE_SCALES]]),
-        "grain": np.array([_grain(*detail) for detail in details[:SHAPE_SCALES]]),
-    }
+    *channels, light, opacity = _planes(pixels)
+    colour = _colour(*map(_halved, (*channels, opacity)))
+    contrast, relief, pattern, grain = [], [], [], []
+    for scale in range(SCALES):
+        detail = _detail(light, opacity, blur(light, 2), blur(opacity, 2, gain=256))
+        values, weights = _distinct(detail.ravel(), opacity.ravel())
+        contrast.append(_contrast(values, weights))
+        relief.append(_relief(values, weights))
+        if scale < SHAPE_SCALES:
+            pattern.append(_pattern(blur(detail, 0.7), opacity))
+            grain.append(_grain(detail, opacity))
+            light, opacity = _halved(light), _halved(opacity)
+    rows = {"contrast": contrast, "relief": relief, "pattern": pattern, "grain": grain}
+    return {"colour": colour} | {name: np.array(row) for name, row in rows.items()}
 
 
-def _colour(channels: list[Floats], opacity: Floats) -> Floats:
+@compiled_exactly
+def _colour(reds: Floats, greens: Floats, blues: Floats, opacity: Floats) -> Floats:
     """Hue and saturation as a place on the colour wheel, with brightness divided out.
 
     A pixel weighs as much as its chroma, since the hue of a dark or dull one is mostly noise,
@@ -61,86 +65,146 @@ def _colour(channels: list[Floats], opacity: Floats) -> Floats:
     where a photograph has its background. It is read at half size: the colour of a single pixel
     is often the camera's doing, as in the false rainbows of a glint.
     """
-    halves, opacity = [_halved(channel * opacity) for channel in channels], _halved(opacity)
-    red, green, blue = (half / np.maximum(opacity, 1) for half in halves)
-    value = np.maximum(np.maximum(red, green), blue)
-    chroma = value - np.minimum(np.minimum(red, green), blue)
-    x, y = 2 * red - green - blue, np.sqrt(3) * (green - blue)
-    root = np.sqrt(chroma / np.maximum(value, 1))
-    # The radius is saturation^¾, which leaves more room for the muted colours of most materials.
-    scale = root * np.sqrt(root) / np.maximum(np.sqrt(x * x + y * y), 1e-9)
-    fine = _SHARES.shape[1]
-    cell = _bin(x * scale, -1, 1, fine) * fine + _bin(y * scale, -1, 1, fine)
-    weight = np.outer(*map(_arch, value.shape)) * (25 * chroma + value + 1) * opacity
-    return _SHARES @ _tally(cell, np.ceil(weight / 255), fine**2).reshape(fine, fine) @ _SHARES.T
+    (height, width), counts = opacity.shape, np.zeros((COLOUR_BINS + 1, COLOUR_BINS + 1))
+    xs, ys, weights = np.empty(width), np.empty(width), np.empty(width)
+    for i in range(height):
+        for j in range(width):
+            cover = max(opacity[i, j], 1.0)
+            red, green, blue = reds[i, j] / cover, greens[i, j] / cover, blues[i, j] / cover
+            value = max(red, green, blue)
+            chroma = value - min(red, green, blue)
+            x, y = 2 * red - green - blue, np.sqrt(3) * (green - blue)
+            root = np.sqrt(chroma / max(value, 1.0))
+            # The radius is saturation^¾, which leaves more room for the muted colours of materials.
+            scale = root * np.sqrt(root) / max(np.sqrt(x * x + y * y), 1e-9)
+            xs[j], ys[j] = x * scale, y * scale
+            weight = _arch(i, height) * _arch(j, width) * (25 * chroma + value + 1)
+            weights[j] = np.ceil(weight * opacity[i, j] / 255)
+        for j in range(width):
+            (row, down), (column, right) = _between_cells(xs[j]), _between_cells(ys[j])
+            counts[row, column] += weights[j] * (16 - down) * (16 - right)
+            counts[row, column + 1] += weights[j] * (16 - down) * right
+            counts[row + 1, column] += weights[j] * down * (16 - right)
+            counts[row + 1, column + 1] += weights[j] * down * right
+    return counts[:-1, :-1]
 
 
-def _pattern(detail: Floats, opacity: Floats) -> Floats:
-    """Which of eight neighbours are brighter than a pixel (Ojala's local binary patterns)."""
-    height, width = detail.shape
-    padded = np.pad(blur(detail, 0.7), 3, "symmetric")
-    centre, codes = padded[3:-3, 3:-3], np.zeros(detail.shape, np.uint8)
-    for bit, (down, right) in enumerate(_CIRCLE):
-        brighter = padded[3 + down :, 3 + right :][:height, :width] > centre
-        codes |= brighter.view(np.uint8) << bit
-    return _tally(_PATTERN_OF, _tally(codes, opacity, 256), len(PATTERNS))
+@compiled_exactly
+def _between_cells(place: float) -> tuple[int, int]:
+    """A colour's cell on one axis, and the sixteenths of its weight that go to the next cell.
+
+    Rounding it to one cell would sort plain surfaces into clumps that are not there.
+    """
+    sixteenths = min(max(2 * int((place + 1) * 4 * COLOUR_BINS) - 7, 0), 16 * (COLOUR_BINS - 1))
+    return sixteenths // 16, sixteenths % 16
 
 
-def _contrast(detail: Floats, opacity: Floats) -> Floats:
+@compiled_exactly
+def _arch(place: int, length: int) -> float:
+    """Whole weights on a parabola, from 1 at the ends to 32 in the middle."""
+    share = (place + 0.5) / length
+    return np.ceil(128 * share * (1 - share))
+
+
+def _contrast(detail: Floats, weights: Floats) -> Floats:
     """Local contrast, which tells rough from smooth. Its fourth root gives faint detail room."""
     root = np.sign(detail) * np.sqrt(np.sqrt(np.abs(detail) / _UNIT))
-    return _tally(_bin(root, -1, 1, CONTRAST_BINS), opacity, CONTRAST_BINS)
+    return _histogram(root, weights, -1, 1, CONTRAST_BINS)
 
 
-def _relief(detail: Floats, opacity: Floats) -> Floats:
+def _relief(detail: Floats, weights: Floats) -> Floats:
     """Local contrast over its root mean square: it tells glints from pits from even ripples."""
-    typical = np.sqrt(np.average(detail * detail, weights=opacity))
-    cell = _bin(detail / max(typical, 1), -4, 4, RELIEF_BINS)
-    return _tally(cell, opacity, RELIEF_BINS)
+    typical = np.sqrt((weights * detail * detail).sum() / weights.sum())
+    return _histogram(detail / max(typical, 1), weights, -4, 4, RELIEF_BINS)
+
+
+@compiled_exactly
+def _pattern(detail: Floats, opacity: Floats) -> Floats:
+    """Which of eight neighbours are brighter than a pixel (Ojala's local binary patterns)."""
+    (height, width), counts = detail.shape, np.zeros(len(PATTERNS))
+    rows, columns = mirrored(height, 3), mirrored(width, 3)
+    padded = np.empty((height, width + 6))
+    for i in range(height):
+        for j in range(width + 6):
+            padded[i, j] = detail[i, columns[j]]
+    for i in range(height):
+        codes = np.zeros(width, np.uint8)
+        for bit in range(8):
+            neighbours = padded[rows[i + 3 + _CIRCLE[bit, 0]], 3 + _CIRCLE[bit, 1] :]
+            for j in range(width):
+                codes[j] |= (neighbours[j] > detail[i, j]) << bit
+        for j in range(width):
+            counts[_PATTERN_OF[codes[j]]] += opacity[i, j]
+    return counts
 
 
 def _grain(detail: Floats, opacity: Floats) -> Floats:
     """How far nearby edges run one way, from 0 to 1 (the coherence of the structure tensor)."""
-    x, y = filtered(detail, _SLOPE, _EASE, 1.0), filtered(detail, _EASE, _SLOPE, 1.0)
-    xx, yy, xy = blur(x * x, 2.5), blur(y * y, 2.5), blur(x * y, 2.5)
-    coherence = np.sqrt((xx - yy) ** 2 + 4 * xy**2) / np.maximum(xx + yy, 1)
-    return _tally(_bin(coherence, 0, 1, GRAIN_BINS), opacity, GRAIN_BINS)
+    x, y = filtered(detail, _SLOPE, _EASE, 1.0, 1), filtered(detail, _EASE, _SLOPE, 1.0, 1)
+    coherence = _coherence(*(blur(a * b, 2.5).ravel() for a, b in ((x, x), (y, y), (x, y))))
+    return _histogram(coherence, opacity.ravel(), 0, 1, GRAIN_BINS)
 
 
-def _details(grey: Floats, opacity: Floats) -> list[tuple[Floats, Floats]]:
-    """At each scale, how much brighter a pixel is than those around it, and its opacity.
+@compiled_exactly
+def _coherence(xx: Floats, yy: Floats, xy: Floats) -> Floats:
+    coherence = np.empty(len(xx))
+    for i in range(len(xx)):
+        coherence[i] = np.sqrt((xx[i] - yy[i]) ** 2 + 4 * xy[i] ** 2) / max(xx[i] + yy[i], 1.0)
+    return coherence
 
-    Brightness is reflectance times light, so the ratio cancels any light that varies slowly.
-    """
-    light, details = 16 * grey * opacity, []
-    for _ in range(SCALES):
-        own = light / np.maximum(opacity, 1)
-        around = blur(light, 2) / np.maximum(blur(256 * opacity, 2) / 256, 1 / 256)
-        contrast = (own - around) / (around + 16 * 3 * 4)  # four levels more, for noise in the dark
-        details.append((np.rint(_UNIT * contrast) * (opacity > 0), opacity))
-        light, opacity = (_halved(plane) for plane in (light, opacity))
-    return details
+
+@compiled_exactly
+def _planes(pixels: Pixels) -> Floats:
+    """Red, green, blue and 16 times their sum, each multiplied by the opacity; then the opacity."""
+    planes = np.empty((5, *pixels.shape[:2]))
+    flat, values = planes.reshape(5, -1), pixels.ravel()
+    for i in range(flat.shape[1]):
+        opacity = flat[4, i] = float(values[4 * i + 3])
+        for channel in range(3):
+            flat[channel, i] = values[4 * i + channel] * opacity
+        flat[3, i] = 16 * (flat[0, i] + flat[1, i] + flat[2, i])
+    return planes
+
+
+@compiled_exactly
+def _detail(light: Floats, opacity: Floats, light_around: Floats, cover: Floats) -> Floats:
+    """A pixel's brightness over that around it, less 1. `cover` is 256 times the opacity there."""
+    detail = np.empty(light.shape)
+    for i in range(len(light)):
+        for j in range(light.shape[1]):
+            own = light[i, j] / max(opacity[i, j], 1.0)
+            around = 256 * light_around[i, j] / max(cover[i, j], 1.0)
+            contrast = (own - around) / (around + 16 * 3 * 4)  # four levels more, for dark noise
+            detail[i, j] = np.rint(_UNIT * contrast) * (opacity[i, j] > 0)
+    return detail
 
 
 def _halved(plane: Floats) -> Floats:
-    return np.ceil(blur(256 * plane, 1)[::2, ::2] / 256)
+    return np.ceil(blur(plane, 1, gain=256, step=2) / 256)
 
 
-def _arch(length: int) -> Floats:
-    """Whole weights on a parabola, from 1 at the ends to 32 in the middle."""
-    place = (np.arange(length) + 0.5) / length
-    return np.ceil(128 * place * (1 - place))
+@compiled_exactly
+def _distinct(detail: Floats, opacity: Floats) -> tuple[Floats, Floats]:
+    """Every whole number up to the greatest detail, and its weight: far fewer than the pixels."""
+    most = 0
+    for value in detail:
+        most = max(most, int(value))
+    weights = np.zeros(_UNIT + most + 1)
+    for i in range(len(detail)):
+        weights[_UNIT + int(detail[i])] += opacity[i]
+    return np.arange(-_UNIT, most + 1.0), weights
 
 
-def _bin(values: Floats, lower: float, upper: float, bins: int) -> np.ndarray:
-    return ((values - lower) * (bins / (upper - lower))).clip(0, bins - 1).astype(np.intp)
+@compiled_exactly
+def _histogram(values: Floats, weights: Floats, lower: int, upper: int, bins: int) -> Floats:
+    """Sum the weights in even bins. The outer bins take what lies beyond them."""
+    counts, scale = np.zeros(bins), bins / (upper - lower)
+    for i in range(len(values)):
+        counts[min(max(int((values[i] - lower) * scale), 0), bins - 1)] += weights[i]
+    return counts
 
 
-def _tally(cells: np.ndarray, weights: Floats, bins: int) -> np.ndarray:
-    return np.bincount(cells.ravel(), weights.ravel(), bins)
-
-
-@compiled
+@compiled_exactly
 def _count_pixels(pixels: Pixels, grey: bool) -> np.ndarray:
     """Sum the opacities in each cell. Unlike NumPy, this makes no copies of a huge photograph."""
     counts = np.zeros(256 if grey else RGB_BINS**3, np.int64)

@@ -1,3 +1,4 @@
+import imagecodecs
 import numpy as np
 import pytest
 from joblib import parallel_config
@@ -9,7 +10,6 @@ from qmlib import DensitySet, cluster_width, pairwise_width
 from qmlib.densities.images.densities import FEATURES
 from qmlib.densities.images.features import (
     PATTERNS,
-    _pattern,
     grey_counts,
     rgb_counts,
     robust_counts,
@@ -152,10 +152,10 @@ def test_stripes_have_full_grain_and_glints_a_relief_skewed_to_the_bright_side()
 
 
 def test_a_groove_has_brighter_neighbours_on_both_sides_and_a_slope_on_one():
-    counts = _pattern(100.0 * np.abs(X - 48), np.ones(X.shape))
+    counts = robust_counts(opaque(surface(-4.0 * (X % 24 == 12))))["pattern"][0] / 255
     assert len(PATTERNS) == 36
-    assert counts[PATTERNS == 0b1110111] == 97
-    assert counts[PATTERNS == 0b111] > 0.9 * X.size
+    assert counts[PATTERNS == 0b1110111] >= 4 * 97
+    assert counts[PATTERNS == 0b111] >= 2 * 4 * 97
 
 
 def test_other_processes_give_the_same_densities(densities):
@@ -171,6 +171,22 @@ def test_an_unreadable_file_in_a_folder_is_named(tmp_path):
     (tmp_path / "bad.jpg").write_text("not a picture")
     with pytest.raises(ValueError, match=r"bad\.jpg cannot be read"):
         DensitySet.from_images(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["stack.tif", "film.png", "film.gif"])
+def test_every_frame_of_a_stack_counts(tmp_path, name):
+    first, *others = (Image.new("L", (8, 8), level) for level in (20, 220, 230, 240))
+    first.save(tmp_path / name, save_all=True, append_images=others)
+    masses = DensitySet.from_images(tmp_path, "grey").masses[0]
+    assert masses[:110].sum() == pytest.approx(1 / 4, abs=0.01)
+
+
+def test_a_12_bit_colour_scan_has_the_density_of_the_picture(tmp_path):
+    picture = surface(blobs(0))
+    picture[0, 0] = 255
+    Image.fromarray(picture).save(tmp_path / "a.png")
+    imagecodecs.imwrite(tmp_path / "b.png", picture.astype(np.uint16) * 16)
+    assert cluster_width(DensitySet.from_images(tmp_path)) == 0
 
 
 def test_a_repeated_file_or_an_unknown_feature_is_refused(tmp_path):

@@ -1,8 +1,12 @@
+import struct
+
+import imagecodecs
 import numpy as np
 import pytest
 from PIL import Image
 
-from qmlib.densities.images.files import image_names, image_paths, read_pixels
+from qmlib.densities.images.files import image_names, image_paths
+from qmlib.densities.images.pixels import read_frames, read_pixels
 
 RANDOM = np.random.default_rng(0)
 GREY = RANDOM.integers(0, 256, (12, 16), np.uint8)
@@ -63,10 +67,51 @@ def test_cmyk_gives_its_colours(reread):
     assert red[0, 0].tolist() == [255, 0, 0, 255]
 
 
-def test_a_photograph_taken_sideways_is_turned_upright(reread):
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+@pytest.mark.parametrize("values", [RGB, GREY, GREY.astype(np.uint16) * 257])
+@pytest.mark.parametrize(("orientation", "turns"), [(3, 2), (6, 1), (8, 3)])
+def test_a_picture_tagged_as_turned_is_set_upright(reread, name, values, orientation, turns):
     exif = Image.Exif()
-    exif[0x0112] = 6
-    assert (reread(np.rot90(RGB), exif=exif)[..., :3] == RGB).all()
+    exif[0x0112] = orientation
+    assert (reread(np.rot90(values, turns), name, exif=exif) == reread(values)).all()
+
+
+def test_odd_or_damaged_metadata_does_not_spoil_the_pixels(reread):
+    # The orientation, and a resolution that is text where a fraction belongs.
+    tags = struct.pack("<HHIIHHI4s", 0x0112, 3, 1, 6, 0x011A, 2, 3, b"72")
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + tags + bytes(4)
+    assert reread(RGB, "a.jpg", exif=exif).shape == (16, 12, 4)
+    assert (reread(RGB, exif=b"Exif\0\0nonsense")[..., :3] == RGB).all()
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a.png", {}),
+        ("a.tif", {}),
+        ("a.tif", {"compression": "lzw"}),
+        ("a.tif", {"planarconfig": 2}),
+    ],
+)
+def test_colour_of_16_bits_keeps_its_low_byte(tmp_path, channels, name, options):
+    rgba = np.dstack([RGB, GREY])[..., :channels]
+    rgba[0, 0] = 255
+    deep = rgba * np.array([1, 1, 1, 257], np.uint16)[:channels]
+    deep = np.moveaxis(deep, -1, 0).copy() if "planarconfig" in options else deep
+    if name == "a.tif":
+        options = options | {"photometric": "rgb"} | ({"extrasample": 2} if channels == 4 else {})
+    imagecodecs.imwrite(tmp_path / name, deep, **options)
+    assert (read_pixels(tmp_path / name, stretch=True)[..., :channels] == rgba).all()
+
+
+def test_previews_are_not_frames(tmp_path):
+    picture, preview = Image.fromarray(RGB), Image.new("RGB", (4, 3))
+    picture.copy().save(tmp_path / "a.jpg", "MPO", save_all=True, append_images=[preview.copy()])
+    preview.encoderinfo = {"tiffinfo": {254: 1}}
+    picture.save(tmp_path / "a.tif", save_all=True, append_images=[preview, picture])
+    assert len(list(read_frames(tmp_path / "a.jpg"))) == 1
+    assert [frame.shape for frame in read_frames(tmp_path / "a.tif")] == [(12, 16, 4)] * 2
 
 
 def test_a_wholly_transparent_image_is_named(reread):
@@ -83,10 +128,18 @@ def test_a_cut_file_is_named(tmp_path, kept):
         read_pixels(path)
 
 
-def test_an_image_past_pillows_limit_is_named(reread, monkeypatch):
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif"])
+@pytest.mark.filterwarnings("error")
+def test_an_image_past_pillows_limit_is_read_and_the_limit_is_kept(reread, monkeypatch, name):
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
-    with pytest.raises(ValueError, match=r"a\.png.*exceeds limit"):
-        reread(RGB)
+    assert reread(RGB, name).shape == (12, 16, 4)
+    assert Image.MAX_IMAGE_PIXELS == 10
+
+
+def test_an_image_too_large_for_memory_is_refused_by_its_header(tmp_path):
+    (tmp_path / "a.pgm").write_bytes(b"P5 30000 20000 255 ")
+    with pytest.raises(ValueError, match=r"a\.pgm has more than 500,000,000 pixels"):
+        read_pixels(tmp_path / "a.pgm")
 
 
 def test_a_large_photograph_is_shrunk_and_a_small_one_is_not(tmp_path):
@@ -106,6 +159,17 @@ def test_a_folder_gives_its_images_in_order_with_distinct_names(tmp_path):
         "a.png",
     ]
     assert image_names(image_paths(tmp_path / "one/x.png")) == ["x.png"]
+
+
+def test_links_are_followed_but_no_folder_is_read_twice(tmp_path):
+    for name in ["top/real/a.png", "elsewhere/b.png", "beside/c.png"]:
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).touch()
+    links = {"top/real/loop": "top", "top/alias": "top/real", "top/up": ".", "top/self": "top/self"}
+    links |= {"top/out": "elsewhere", "top/out_again": "elsewhere", "elsewhere/loop": "elsewhere"}
+    for link, target in links.items():
+        (tmp_path / link).symlink_to(tmp_path / target)
+    assert image_names(image_paths(tmp_path / "top")) == ["out/b.png", "real/a.png"]
 
 
 def test_an_empty_or_missing_folder_is_named(tmp_path):

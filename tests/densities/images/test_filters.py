@@ -16,4 +16,5 @@ def test_filtering_is_scipys_even_when_the_kernel_outreaches_the_image(
     down, across = random.integers(-9, 9, (2, 2 * reach + 1)).astype(float)
     expected = np.rint(correlate1d(plane, down, 0) / divisor)
     expected = np.rint(correlate1d(expected, across, 1) / divisor)
-    assert_array_equal(filtered(plane, down, across, divisor), expected)
+    assert_array_equal(filtered(plane, down, across, divisor, 1), expected)
+    assert_array_equal(filtered(plane, down, across, divisor, 2), expected[::2, ::2])
