@@ -88,7 +88,8 @@ def _limits(bounds: Any, axes: int) -> Floats:
 
 
 def _marginal(observations: Floats, axes: int, bandwidth: str) -> _Marginal:
-    values, counts = np.unique(observations, return_counts=True)
+    values, repeats = np.unique(observations, return_counts=True)
+    counts = repeats.astype(float)
     if bandwidth == "scott":
         smoothed = counts
         bandwidths = np.full(len(values), scott_bandwidth(values, counts, axes, ddof=1))
@@ -114,11 +115,10 @@ def _edges(marginals: Sequence[_Marginal], limits: Floats, axes: int) -> Floats:
 
 def _smoothed(shares: Floats, axis: int, edges: Floats, marginal: _Marginal) -> Floats:
     """Smooth along one axis, giving each cell the mean bandwidth of the values in it."""
-    values, counts, smoothed, bandwidths = marginal
-    cells = _cell_numbers(edges, values)
+    cells = _cell_numbers(edges, marginal.values)
     counts, smoothed, bandwidths = (
         np.bincount(cells, weights, len(edges) - 1)
-        for weights in (counts, smoothed, smoothed * bandwidths)
+        for weights in (marginal.counts, marginal.smoothed, marginal.smoothed * marginal.bandwidths)
     )
     moving = (shares.swapaxes(axis, -1) * (smoothed / counts.clip(1))).swapaxes(axis, -1)
     return shares - moving + smooth(moving, axis, edges, bandwidths / smoothed.clip(1))

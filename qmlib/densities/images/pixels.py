@@ -109,15 +109,19 @@ def _eight_bit(frame: Any, path: PathLike, stretch: bool) -> Image.Image:
 def _has_deep_colour(frame: Any) -> bool:
     if frame.format == "PNG":
         return not frame.is_animated and frame.tile[0].args.endswith(";16B")
+    if frame.format == "PPM":
+        return frame.tile[0].codec_name == "ppm" and frame.tile[0].args[1] == 65535
     return _tiff_tag(frame, Tag.BitsPerSample) == 16
 
 
-def _deep_colour(frame: Image.Image, path: PathLike) -> np.ndarray:
+def _deep_colour(frame: Any, path: PathLike) -> np.ndarray:
     """Height × width × channels of 16 bits, which Pillow has no mode for."""
     import imagecodecs
 
     if frame.format == "PNG":
         return imagecodecs.png_decode(Path(path).read_bytes())
+    if frame.format == "PPM":
+        return np.memmap(path, ">u2", "r", frame.tile[0].offset, (frame.height, frame.width, 3))
     with Path(path).open("rb") as stream, mmap(stream.fileno(), 0, access=ACCESS_READ) as content:
         values = imagecodecs.tiff_decode(content, index=frame.tell())
     return np.moveaxis(values, 0, -1) if _tiff_tag(frame, Tag.PlanarConfiguration) == 2 else values

@@ -105,6 +105,11 @@ def test_colour_of_16_bits_keeps_its_low_byte(tmp_path, channels, name, options)
     assert (read_pixels(tmp_path / name, stretch=True)[..., :channels] == rgba).all()
 
 
+def test_a_16_bit_ppm_keeps_its_low_byte(tmp_path):
+    (tmp_path / "a.ppm").write_bytes(b"P6 1 1 65535 " + struct.pack(">3H", 255, 40, 7))
+    assert read_pixels(tmp_path / "a.ppm", stretch=True).tolist() == [[[255, 40, 7, 255]]]
+
+
 def test_previews_are_not_frames(tmp_path):
     picture, preview = Image.fromarray(RGB), Image.new("RGB", (4, 3))
     picture.copy().save(tmp_path / "a.jpg", "MPO", save_all=True, append_images=[preview.copy()])
