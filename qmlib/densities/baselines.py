@@ -1,8 +1,26 @@
 """The five methods that the cluster-width paper compares itself with.
 
 Each is a reimplementation from an outline of the method, not its authors' code, and its
-docstring states the settings. All are called as `method(densities, n_clusters, seed)` and return
-a label for each density. They are sized for the paper's examples: a few hundred densities.
+docstring states the settings. They are sized for the paper's examples: a few hundred densities.
+All five are called in the same way.
+
+Parameters
+----------
+densities : DensitySet
+n_clusters : int
+seed : int
+    Seeds the random starts of the methods that have any.
+
+Returns
+-------
+array of shape (objects,)
+    The cluster of each density, counted from 0 in order of appearance.
+
+Examples
+--------
+>>> densities = DensitySet.from_histograms([[9, 1], [8, 2], [2, 8], [1, 9]], [0, 1, 2])
+>>> {tuple(method(densities, 2, 0).tolist()) for method in COMPARISON_METHODS.values()}
+{(0, 0, 1, 1)}
 """
 
 from collections.abc import Callable
@@ -15,11 +33,11 @@ from scipy.special import softmax
 from sklearn.cluster import KMeans
 
 from qmlib.core.names import in_order_of_appearance
+from qmlib.core.types import Floats
 from qmlib.densities.density_set import DensitySet
 from qmlib.densities.self_updating import SelfUpdatingClustering
 from qmlib.densities.width import pairwise_width
 
-Floats = NDArray[np.float64]
 Labels = NDArray[np.intp]
 
 NEIGHBOURS = 10

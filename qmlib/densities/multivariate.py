@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import gammaincinv, ndtri, stdtrit
-from scipy.stats import qmc
+from scipy.stats import dirichlet, multivariate_normal, multivariate_t, qmc
 
 from qmlib.core.progress import progress
 from qmlib.core.types import Floats
@@ -14,6 +14,11 @@ from qmlib.densities.cells import USUAL_MASSES, Points, check_memory, read_only
 
 REPLICATES = 8  # independent sets of points, whose disagreement measures the error
 TARGET_ERROR = 2e-4  # a standard error, so that 1e-3 is very seldom passed
+
+# SciPy gives the classes of its frozen distributions no public names.
+_NORMAL, _STUDENT, _DIRICHLET = map(
+    type, (multivariate_normal(), multivariate_t(), dirichlet([1, 1]))
+)
 
 
 class _Formula(NamedTuple):
@@ -23,7 +28,7 @@ class _Formula(NamedTuple):
 
 
 def is_multivariate(distribution: Any) -> bool:
-    return type(distribution).__module__ == "scipy.stats._multivariate"
+    return isinstance(distribution, (_NORMAL, _STUDENT, _DIRICHLET))
 
 
 def multivariate_masses(
@@ -81,8 +86,7 @@ def _sample(
 
 
 def _formula(distribution: Any, name: str) -> _Formula:
-    family = type(distribution).__name__
-    if family == "dirichlet_frozen":
+    if type(distribution) is _DIRICHLET:
 
         def draw_shares(cube: Floats) -> Floats:
             gammas = np.maximum(gammaincinv(distribution.alpha, cube), 1e-300)
@@ -90,9 +94,9 @@ def _formula(distribution: Any, name: str) -> _Formula:
 
         space = ("simplex", len(distribution.alpha))
         return _Formula(lambda points: distribution.logpdf(points.T), draw_shares, space)
-    if family == "multivariate_normal_frozen":
+    if type(distribution) is _NORMAL:
         centre, shape, freedom = distribution.mean, distribution.cov, np.inf
-    elif family == "multivariate_t_frozen":
+    elif type(distribution) is _STUDENT:
         centre, shape, freedom = distribution.loc, distribution.shape, distribution.df
     else:
         raise ValueError(

@@ -50,8 +50,26 @@ def univariate_masses(distributions: Sequence[Any], names: Sequence[str]) -> tup
 def maximum_pieces(distributions: Sequence[Any], objects: Any = None) -> pd.DataFrame:
     """Algorithm 1: a row for each interval on which one density is the highest.
 
-    The columns are lower, upper, density and mass, which comes from the distribution function.
-    The cluster width is the sum of the masses less 1 (equation 7, with equal priors).
+    Parameters
+    ----------
+    distributions : list of SciPy distributions of one variable
+    objects : list of str, optional
+        Their names.
+
+    Returns
+    -------
+    DataFrame
+        The columns are lower, upper, density and mass, which comes from the distribution
+        function. The cluster width is the sum of the masses less 1 (equation 7, with equal priors).
+
+    Examples
+    --------
+    >>> from scipy.stats import norm
+    >>> maximum_pieces([norm(0, 1), norm(2, 1)], ["f", "g"]).round(3)
+           lower  upper density   mass
+    piece
+    1       -inf    1.0       f  0.841
+    2        1.0    inf       g  0.841
     """
     names = as_names(objects, len(distributions), "object")
     formulas = list(map(_formula, distributions, names))
@@ -69,7 +87,22 @@ def maximum_pieces(distributions: Sequence[Any], objects: Any = None) -> pd.Data
 
 
 def width_of_normals(mean_1: float, deviation_1: float, mean_2: float, deviation_2: float) -> float:
-    """The width of two normal densities in closed form, from the points where they cross."""
+    """The width of two normal densities in closed form, from the points where they cross.
+
+    Parameters
+    ----------
+    mean_1, deviation_1, mean_2, deviation_2 : float
+        The mean and the standard deviation of each density.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> round(width_of_normals(0, 1, 2, 1), 3)
+    0.683
+    """
     if not (deviation_1 > 0 and deviation_2 > 0):
         raise ValueError(f"Standard deviations must be positive: {deviation_1}, {deviation_2}.")
     narrow, wide = sorted([deviation_1, deviation_2])
@@ -89,7 +122,8 @@ def _formula(distribution: Any, name: str) -> _Formula:
     methods = [getattr(distribution, method, None) for method in needed]
     if not all(methods) or _discrete(distribution):
         raise ValueError(
-            f"Object {name!r} is not a continuous SciPy distribution, such as stats.norm(0, 1). "
+            f"Object {name!r} is not a continuous SciPy distribution of one variable, such as "
+            "stats.norm(0, 1), nor a multivariate_normal, multivariate_t or dirichlet. "
             "Use from_histograms for counts, and from_samples for observations."
         )
     log_density, cdf, support, from_below, from_above = map(_quiet, methods)

@@ -13,13 +13,16 @@ import skfuzzy
 from KDEpy import FFTKDE
 from measure import QMLIB, as_time, run, timed
 from numpy.testing import assert_allclose, assert_array_equal, assert_array_less
+from PIL import Image
 from scipy.cluster.hierarchy import fcluster
+from scipy.ndimage import gaussian_filter
 from scipy.spatial.distance import pdist, squareform
 from sklearn.exceptions import ConvergenceWarning
 
 import qmlib
 from qmlib.core.names import in_order_of_appearance
 from qmlib.densities.images.densities import FEATURES
+from qmlib.densities.images.filters import blur
 from qmlib.workbook.reproduce import choose
 
 HEADER = ("Work", "Peer", "qmlib", "Peer's time", "Speed", "Target", "Met")
@@ -103,6 +106,28 @@ def images(scratch):
         yield row(work, "KDEpy `FFTKDE`", ours, theirs, 5)
 
 
+def image_files(scratch):
+    """The target is at most twice the time that Pillow takes to decode the files on one thread."""
+    for kind, count, side in (("png", 200, 200), ("jpg", 200, 200), ("jpg", 8, 3500)):
+        picture = Image.fromarray(next(inputs.pictures(1, side))).convert("RGB")
+        paths = [scratch / f"{side}_{number}.{kind}" for number in range(count)]
+        for path in paths:
+            picture.save(path, quality=90)
+        ours, _ = timed(lambda p=paths: qmlib.DensitySet.from_images(p))
+        theirs, _ = timed(lambda p=paths: [Image.open(path).load() and None for path in p])
+        work = f"`from_images`, {count} {kind.upper()} files of {side:,} × {side:,}"
+        yield row(work, "Pillow, only decoding, one thread", ours, theirs, 0.5)
+
+
+def filters(scratch):
+    """The image features have a filter of their own for as long as it meets this target."""
+    plane = next(inputs.pictures(1))[..., 0].astype(float)
+    ours, found = timed(lambda: blur(plane, 2))
+    theirs, expected = timed(lambda: gaussian_filter(plane, 2, truncate=3))
+    assert_allclose(found, expected, atol=1.5)
+    yield row("A blur of 200 × 200", "SciPy `gaussian_filter`", ours, theirs, 3)
+
+
 def _fft_kde(values, grid):
     """KDEpy needs its points to surround the data, so they run one cell beyond each end."""
     count, axes = values.shape
@@ -167,4 +192,15 @@ def reproduce(scratch):
     yield row(f"`qmlib reproduce`, all {count} notebooks", peer, ours, theirs, 0.5)
 
 
-ROWS = (widths, conceptual, fuzzy, samples, images, wasserstein, self_updating, reproduce)
+ROWS = (
+    widths,
+    conceptual,
+    fuzzy,
+    samples,
+    images,
+    image_files,
+    filters,
+    wasserstein,
+    self_updating,
+    reproduce,
+)
