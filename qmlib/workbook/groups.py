@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.cluster.hierarchy import cut_tree, ward
+from scipy.spatial.distance import pdist, squareform
 
 
 def as_groups(names: Iterable[str], labels: ArrayLike) -> str:
@@ -19,11 +20,19 @@ def groups_in_picture(points: pd.DataFrame, count: int) -> str:
 
     `points` has one or several rows a name. Of a PCA's components, only the first two count.
     """
-    names = points.index.unique(0)
-    shapes = (
-        (points[["PC1", "PC2"]] if "PC1" in points else points).to_numpy().reshape(len(names), -1)
-    )
-    return as_groups(names, cut_tree(ward(shapes), count).ravel())
+    paths = _paths(points)
+    return as_groups(paths.index, cut_tree(ward(paths), count).ravel())
+
+
+def distances_in_picture(points: pd.DataFrame) -> pd.DataFrame:
+    """The distances between whole paths that `groups_in_picture` rests on."""
+    paths = _paths(points)
+    return pd.DataFrame(squareform(pdist(paths)), paths.index, paths.index)
+
+
+def scatter(points: pd.DataFrame, names: list[str]) -> float:
+    """The mean distance between the named paths."""
+    return float(pdist(_paths(points).loc[names]).mean())
 
 
 def arrow_lengths(scores: pd.DataFrame) -> pd.DataFrame:
@@ -36,3 +45,10 @@ def arrow_lengths(scores: pd.DataFrame) -> pd.DataFrame:
 def largest(values: pd.Series, count: int = 1) -> str:
     """The names of the largest values, in the order of the series."""
     return ", ".join(values.index[values.index.isin(values.nlargest(count).index)])
+
+
+def _paths(points: pd.DataFrame) -> pd.DataFrame:
+    """A row per name, with the coordinates of all its points."""
+    names = points.index.unique(0)
+    plane = points[["PC1", "PC2"]] if "PC1" in points else points
+    return pd.DataFrame(plane.to_numpy().reshape(len(names), -1), names)

@@ -73,6 +73,11 @@ def score_item(
     return scores + [Score(cell, "", "", UNEXPLAINED, "no such cell") for cell in gone]
 
 
+def count_agreeing(printed: pd.DataFrame, computed: pd.DataFrame) -> int:
+    """How many cells are the same at the printed precision."""
+    return sum(score.verdict == "match" for score in score_item(printed, computed, {}))
+
+
 def _score(cell: str, printed: str, computed: str, recorded: Difference | None) -> Score:
     theirs, ours = _NUMBER.findall(printed), [float(x) for x in _NUMBER.findall(computed)]
     gap, agrees = float("inf"), False

@@ -158,6 +158,22 @@ def test_all_60_items_have_a_file():
         assert re.search(rf"book\.{kind.lower()}\(\s*{number},", source), f"{item} in {notebook}"
 
 
+def test_each_row_of_the_index_links_to_the_section_that_makes_its_item():
+    (table,) = outputs(NOTEBOOKS / f"{INDEX}.ipynb", "text/markdown")
+    links = re.findall(r"\[(Table|Figure) (\d+)\]\(<(.+?)#(.+?)>\)", table)
+    assert len(links) == 60
+    for kind, number, notebook, anchor in links:
+        cells = nbformat.read(NOTEBOOKS / notebook, 4).cells
+        text = "\n".join(
+            c.source if c.cell_type == "markdown" else c.source.replace("#", "") for c in cells
+        )
+        _, *parts = re.split(r"(?m)^#+ (.+)", text)
+        sections = dict(zip((h.replace(" ", "-") for h in parts[::2]), parts[1::2], strict=True))
+        assert re.search(rf"book\.{kind.lower()}\(\s*{number},", sections[anchor])
+        # JupyterLab takes anchors from the rendered text, and gives "=" a meaning of its own.
+        assert not re.search(r"[=$*_`\[<]", anchor), "keep this heading to plain words"
+
+
 def test_everything_transcribed_is_scored():
     scores = load_scorecard()
     scored = set(zip(scores["paper"], scores["item"].map(published.file_stem), strict=True))

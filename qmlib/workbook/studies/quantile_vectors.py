@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from qmlib.quantiles.concepts import cartesian_join, concept_sizes, rectangle_sizes
+from qmlib.quantiles.concepts import cartesian_join, compactness, concept_sizes, rectangle_sizes
 from qmlib.quantiles.table import QuantileTable
 
 
@@ -46,13 +46,22 @@ def propositions(pair: QuantileTable) -> dict[str, bool]:
     }
 
 
+def breaks_triangle_inequality(triple: QuantileTable) -> bool:
+    """Whether the compactness of one pair exceeds the sum for the other two."""
+    sides = [compactness(triple[np.arange(3) != omitted], triple) for omitted in range(3)]
+    return 2 * max(sides) > sum(sides) + 1e-12
+
+
 def check_propositions(seed: int, n_tables: int) -> dict[str, bool]:
-    """Whether each proposition holds on every one of `n_tables` random pairs."""
+    """Whether each proposition holds on all of `n_tables` random tables, and 6 (5) on any."""
     rng = np.random.default_rng(seed)
-    results = []
+    results, broken = [], []
     for _ in range(n_tables):
         m, top = rng.integers(1, 6), rng.choice([1, 3, 50])  # few distinct values make ties
         levels = np.r_[0, np.sort(rng.random(m - 1)), 1]
-        values = np.sort(rng.integers(top, size=(2, 2, m + 1)))
-        results.append(propositions(QuantileTable(values, levels)))
-    return pd.DataFrame(results).all().to_dict()
+        values = np.sort(rng.integers(top, size=(3, 2, m + 1)))
+        results.append(propositions(QuantileTable(values[:2], levels)))
+        equal_bins = QuantileTable(values, np.linspace(0, 1, m + 1))  # as Definition 8 requires
+        broken.append(breaks_triangle_inequality(equal_bins))
+    holds = pd.DataFrame(results).all().to_dict()
+    return holds | {"6 (5): the triangle inequality can fail": any(broken)}

@@ -1,14 +1,16 @@
 """The summaries in notebook 00: the map of both papers, the totals, the picture and the errata."""
 
+import re
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import nbformat
 import pandas as pd
 from matplotlib.figure import Figure
 
 from qmlib.core.names import listing
-from qmlib.core.paths import FIGURES
-from qmlib.datasets.published import VERDICTS
+from qmlib.core.paths import FIGURES, NOTEBOOKS
+from qmlib.datasets.published import VERDICTS, contents
 from qmlib.plots.verdicts import VERDICT_COLOURS, verdict_bars
 from qmlib.workbook.scorecard import SCORECARD, read_scorecard
 
@@ -37,6 +39,19 @@ def errata(scores: pd.DataFrame) -> pd.DataFrame:
     return rows[["cell", "reason"]].rename(columns={"cell": "where", "reason": "evidence"})
 
 
+def index() -> str:
+    """A Markdown table of every table and figure, each linked to the section that makes it."""
+    lines = ["| Paper | Item | Shows | Notebook | Data |", "|---|---|---|---|---|"]
+    for notebook, items in contents().groupby("notebook"):
+        headings = _headings(NOTEBOOKS / f"{notebook}.ipynb")
+        for row in items.to_dict("records"):
+            # JupyterLab's anchor is the heading's text, with hyphens for spaces.
+            link = f"<{notebook}.ipynb#{headings[row['item']].replace(' ', '-')}>"
+            cells = [PAPERS[row["paper"]], f"[{row['item']}]({link})", row["caption"]]
+            lines.append(f"| {' | '.join(cells)} | {str(notebook)[:2]} | {row['data']} |")
+    return "\n".join(lines)
+
+
 def scorecard_figure(scores: pd.DataFrame) -> Figure:
     figure, axes = plt.subplots(1, 2, figsize=(9, 6), gridspec_kw={"wspace": 0.06})
     for ax, (paper, title) in zip(axes, PAPERS.items(), strict=True):
@@ -48,3 +63,14 @@ def scorecard_figure(scores: pd.DataFrame) -> Figure:
     shown = [verdict for verdict in VERDICT_COLOURS if verdict in bars]
     figure.legend([bars[v] for v in shown], shown, loc="outside upper center", ncols=8, fontsize=9)
     return figure
+
+
+def _headings(notebook: Path) -> dict[str, str]:
+    """The heading above each numbered table and figure of a notebook."""
+    headings, heading = {}, ""
+    for cell in nbformat.read(notebook, 4).cells:
+        if cell.cell_type == "markdown":
+            heading = [heading, *re.findall(r"(?m)^#+ (.+)", cell.source)][-1]
+        for kind, number in re.findall(r"book\.(table|figure)\(\s*(\d+),", cell.source):
+            headings[f"{kind.capitalize()} {number}"] = heading
+    return headings
