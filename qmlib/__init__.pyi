@@ -16,3 +16,4 @@ from .quantiles.wasserstein import pairwise_wasserstein as pairwise_wasserstein
 from .quantiles.wasserstein import wasserstein_correlation as wasserstein_correlation
 from .quantiles.wasserstein import wasserstein_split as wasserstein_split
 from .reading.read import read_table as read_table
+from .statistics.pca import DistributionPCA as DistributionPCA

@@ -1,55 +1,63 @@
 """k-means on distributions, with barycentres for means."""
 
-from typing import Self
+from typing import Any, ClassVar, Self
 
-import numpy as np
-from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
-from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.cluster import KMeans
-from sklearn.utils.validation import check_is_fitted
 
-from qmlib.core.names import in_order_of_appearance
+from qmlib.clustering.nearest_barycentre import BarycentreClusterer
+from qmlib.core.estimators import COUNT, check_cluster_count
 from qmlib.quantiles.table import QuantileTable, require_table
-from qmlib.quantiles.wasserstein import (
-    barycentres,
-    check_cluster_count,
-    wasserstein_coordinates,
-    wasserstein_std,
-)
+from qmlib.statistics.coordinates import WassersteinCoordinates
 
 
-class WassersteinKMeans(ClusterMixin, BaseEstimator):
+class WassersteinKMeans(BarycentreClusterer):
     """Minimise the squared Wasserstein distances from the objects to their clusters' barycentres.
 
-    `scale` divides each variable by its Wasserstein standard deviation. After `fit`: `labels_`,
-    `barycentres_` (a table with an object per cluster) and `inertia_`, the minimised sum.
+    Parameters
+    ----------
+    n_clusters : int, default 2
+    scale : bool, default True
+        Divide each variable by its Wasserstein standard deviation.
+    n_init : int, default 10
+        The number of random starts, of which the best is kept.
+    random_state : int, RandomState or None, default 0
+
+    Attributes
+    ----------
+    labels_ : array of shape (objects,)
+    barycentres_ : QuantileTable with an object for each cluster
+    inertia_ : float
+        The minimised sum.
+
+    Examples
+    --------
+    >>> table = QuantileTable.from_intervals([0, 9, 1, 8], [2, 12, 3, 11])
+    >>> WassersteinKMeans(2).fit_predict(table)
+    array([0, 1, 0, 1])
     """
 
+    _plot_function = "plot_cluster_centres"
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "n_clusters": [COUNT],
+        "scale": ["boolean"],
+        "n_init": [COUNT],
+        "random_state": ["random_state"],
+    }
+
     def __init__(
-        self, n_clusters: int = 2, *, scale: bool = True, n_init: int = 10, random_state: int = 0
+        self, n_clusters: int = 2, *, scale: bool = True, n_init: int = 10, random_state: Any = 0
     ) -> None:
         self.n_clusters = n_clusters
         self.scale = scale
         self.n_init = n_init
         self.random_state = random_state
 
-    def fit(self, table: QuantileTable, y: None = None) -> Self:
-        points = wasserstein_coordinates(table, self.scale)
-        check_cluster_count(self.n_clusters, points)
+    def fit(self, table: QuantileTable, y: Any = None) -> Self:
+        self._check_fit(require_table(table), y)
+        coordinates = WassersteinCoordinates(table, self.scale)
+        distinct = {point.tobytes() for point in coordinates.points + 0.0}  # 0 + −0 is 0
+        check_cluster_count(self.n_clusters, len(distinct), "distinct objects")
         search = KMeans(self.n_clusters, n_init=self.n_init, tol=0, random_state=self.random_state)
-        self.labels_ = in_order_of_appearance(search.fit_predict(points))
+        self._keep_clusters(table, search.fit_predict(coordinates.points), coordinates.units)
         self.inertia_ = float(search.inertia_)
-        self.barycentres_ = barycentres(table, self.labels_)
-        units = wasserstein_std(table).to_numpy() if self.scale else np.ones(len(table.variables))
-        self.units_ = np.where(units > 0, units, np.inf)
         return self
-
-    def predict(self, table: QuantileTable) -> NDArray[np.intp]:
-        """The cluster of the nearest barycentre, on the scale that `fit` found."""
-        check_is_fitted(self)
-        centres = self.barycentres_
-        new = require_table(table).select(centres.variables).at_levels(centres.levels)
-        values = np.concatenate([centres.values, new.values]) / self.units_[:, None]
-        points = wasserstein_coordinates(QuantileTable(values, centres.levels))
-        return cdist(points[len(centres) :], points[: len(centres)]).argmin(axis=1)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import cholesky_banded
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import rankdata
 
@@ -12,7 +13,6 @@ from qmlib.clustering.partitions import best_partition
 from qmlib.core.progress import progress
 from qmlib.core.types import Floats
 from qmlib.quantiles.table import QuantileTable
-from qmlib.quantiles.wasserstein import wasserstein_coordinates
 
 TAIL = 0.05
 SUBSET_SIZES = (1, 2, 3, 4, 6, 9, 14, 20, 32, 64)
@@ -98,3 +98,13 @@ def _agreement(lines: Floats) -> Floats:
     correlation = np.abs(np.corrcoef(rankdata(lines, axis=1))).round(10)
     np.fill_diagonal(correlation, 0)
     return correlation.max(axis=1)
+
+
+def wasserstein_coordinates(table: QuantileTable) -> Floats:
+    """Points whose distances are those of the table's quantiles, with a coordinate for each."""
+    centred, probability = table.values - np.median(table.values, axis=0), table.bin_probabilities
+    before, after = np.append(0, probability), np.append(probability, 0)
+    beside, diagonal = cholesky_banded([before / 6, (before + after) / 3])
+    points = centred * diagonal
+    points[..., :-1] += centred[..., 1:] * beside[1:]
+    return points.reshape(len(table), -1)

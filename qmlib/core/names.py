@@ -60,3 +60,8 @@ def in_order_of_appearance(labels: NDArray[Any]) -> NDArray[np.intp]:
     """Renumber clusters 0, 1, … as they first occur, so equal partitions get equal labels."""
     _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[inverse]
+
+
+def cell_name(name: object, variable: object) -> str:
+    """Name one object's distribution of one variable, at the start of a message."""
+    return f"Object {str(name)!r}, variable {str(variable)!r}"

@@ -1,7 +1,16 @@
-"""Names for the kinds of array that the package passes around."""
+"""The kinds of array that the package passes around."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+
+
+def read_only(array: Any, dtype: Any = float) -> NDArray[Any]:
+    """View as a C-ordered array that cannot be written, copying only if need be."""
+    view = np.ascontiguousarray(array, dtype=dtype).view()
+    view.flags.writeable = False
+    return view

@@ -7,7 +7,8 @@ import pandas as pd
 
 from qmlib.datasets.downloads import HARDWOOD, fetch
 from qmlib.datasets.published import printed
-from qmlib.quantiles.table import SEVEN_LEVELS, QuantileTable, level_name
+from qmlib.quantiles.levels import SEVEN_LEVELS, level_name
+from qmlib.quantiles.table import QuantileTable
 
 ACIDS = ["Palmitic", "Stearic", "Oleic", "Linoleic", "Linolenic", "Arachic"]
 # The file's order, in the paper's short names: Acer, Alnus, Fraxinus, Juglans, Quercus.
@@ -78,7 +79,7 @@ def load_oil(
     levels = np.linspace(0, 1, 5)
     acids = QuantileTable(inner.to_numpy()[:, None], levels, inner.index, ["Major acids"])
     measured = oil_measurements(camellia_gravity)
-    return (measured.at_levels(levels) if quartiles else measured).with_variables(acids)
+    return measured.with_variables(acids).at_levels(levels if quartiles else (0, 1))
 
 
 def load_hardwood() -> QuantileTable:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from qmlib.core.compiling import compiled
-from qmlib.core.types import Floats
-from qmlib.densities.cells import USUAL_MASSES, Grid, check_memory, read_only, with_point_cells
-from qmlib.quantiles.histograms import histogram_quantiles
+from qmlib.core.types import Floats, read_only
+from qmlib.densities.cells import USUAL_MASSES, Grid, check_memory, with_point_cells
+from qmlib.quantiles.histograms import histogram_distributions
 
 LEAST_CELLS = 256
 
@@ -36,7 +36,7 @@ def grid_quantiles(masses: Floats, edges: Floats, levels: Floats) -> Floats:
     for block in np.array_split(masses, min(masses.size // 1_000_000 + 1, len(masses))):
         owner, cell = np.nonzero(block)
         bins = owner, edges[cell], edges[cell + 1], block[owner, cell]
-        blocks.append(histogram_quantiles(*bins, levels)[0])
+        blocks.append(histogram_distributions(*bins).quantiles(levels))
     return np.vstack(blocks)
 
 

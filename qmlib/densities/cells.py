@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from qmlib.core.compiling import compiled
-from qmlib.core.types import Floats
+from qmlib.core.types import Floats, read_only
 
 MOST_MASSES = 500_000_000  # 4 GB
 USUAL_MASSES = 20_000_000  # where cells are ours to choose, they grow no finer past 160 MB
@@ -21,13 +21,6 @@ def check_memory(objects: int, cells: int) -> None:
             f"{objects:,} densities on {cells:,} cells need {8e-9 * objects * cells:.1f} GB, and "
             f"the limit is {8e-9 * MOST_MASSES:.0f} GB. Use fewer objects or fewer cells."
         )
-
-
-def read_only(array: Any) -> Floats:
-    """View as a C-ordered array of floats that cannot be written, copying only if need be."""
-    view = np.ascontiguousarray(array, dtype=float).view()
-    view.flags.writeable = False
-    return view
 
 
 class Grid:

@@ -5,20 +5,22 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from qmlib.core.names import aligned, as_names, listing, positions
-from qmlib.core.types import Floats
+from qmlib.core.container import Container, joined_attributes, joined_names
+from qmlib.core.names import aligned, as_names, listing
+from qmlib.core.types import Floats, read_only
 from qmlib.densities.bridge import grid_quantiles, quantile_masses
-from qmlib.densities.cells import Cells, Grid, Parts, check_memory, common_cells, read_only, refined
+from qmlib.densities.cells import Cells, Grid, Parts, check_memory, common_cells, refined
 from qmlib.densities.images.densities import image_masses
 from qmlib.densities.images.files import image_names, image_paths
-from qmlib.quantiles.table import QuantileTable, as_levels, require_table
+from qmlib.quantiles.levels import as_levels
+from qmlib.quantiles.table import QuantileTable, require_table
 
 FINE_LEVELS = np.r_[1, 10, 30, np.arange(100, 10_000, 100), 9970, 9990, 9999] / 10_000
 
 
-class DensitySet:
+class DensitySet(Container):
     """An immutable set of densities, each held as its probability in every one of the same cells.
 
     Build one with a `from_…` method. The constructor itself takes over `masses` (objects × cells,
@@ -27,13 +29,15 @@ class DensitySet:
     `densities["a"]`, `densities[:3]` and `densities[mask]` pick objects.
     """
 
+    _plot_function = "plot_densities"
+
     def __init__(self, masses: Floats, cells: Cells, objects: Iterable[Any] | None = None) -> None:
         if masses.shape[1:] != (len(cells),) or not len(masses):
             raise ValueError(
                 f"The masses need the shape (objects, {len(cells)} cells), with at least one "
                 f"object, but have {masses.shape}."
             )
-        self._objects = as_names(objects, len(masses), "object")
+        super().__init__(objects, len(masses))
         totals = _totals(masses, self._objects)
         worst = np.abs(totals - 1).argmax()
         if abs(totals[worst] - 1) > 1e-9:
@@ -148,9 +152,7 @@ class DensitySet:
         cells = common_cells([require_densities(part).cells for part in sets])
         check_memory(sum(map(len, sets)), len(cells))
         masses = np.vstack([refined(part.masses, part.cells, cells) for part in sets])
-        names = [name for part in sets for name in part.objects]
-        unnamed = all(part.objects == as_names(None, len(part), "object") for part in sets)
-        return cls(masses, cells, None if unnamed else names)
+        return cls(masses, cells, joined_names(sets)).with_attributes(joined_attributes(sets))
 
     @property
     def masses(self) -> Floats:
@@ -158,8 +160,8 @@ class DensitySet:
         return self._masses
 
     @property
-    def objects(self) -> tuple[str, ...]:
-        return self._objects
+    def shape(self) -> tuple[int, ...]:
+        return self.masses.shape
 
     @property
     def cells(self) -> Cells:
@@ -210,15 +212,13 @@ class DensitySet:
         values = grid_quantiles(self.masses, self.edges[0], as_levels(levels))
         return QuantileTable(values[:, None], levels, self.objects, [variable])
 
-    def __len__(self) -> int:
-        return len(self.objects)
+    def _take(self, rows: NDArray[np.intp], names: Sequence[str]) -> Self:
+        return type(self)(self.masses[rows], self.cells, names)
 
-    def __contains__(self, name: object) -> bool:
-        return name in self.objects
-
-    def __getitem__(self, objects: Any) -> Self:
-        kept = positions(objects, self.objects, "object")
-        return type(self)(self.masses[kept], self.cells, [self.objects[i] for i in kept])
+    def _preview(self) -> pd.DataFrame:
+        if isinstance(self.cells, Grid) and len(self.edges) == 1:
+            return self.to_quantiles((0.25, 0.5, 0.75)).to_frame().droplevel("variable")
+        return pd.DataFrame({"cells with mass": (self.masses > 0).sum(axis=1)}, self.objects)
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -226,9 +226,6 @@ class DensitySet:
             and (self.objects, self.cells) == (other.objects, other.cells)
             and np.array_equal(self.masses, other.masses)
         )
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.masses, self.cells, self.objects)
 
     def __repr__(self) -> str:
         shape = self.cells.shape if isinstance(self.cells, Grid) else [len(self.cells)]

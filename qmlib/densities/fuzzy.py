@@ -16,8 +16,8 @@ from qmlib.core.compiling import compiled
 from qmlib.core.names import aligned
 from qmlib.core.progress import progress
 from qmlib.core.threads import in_threads, row_blocks
-from qmlib.core.types import Floats
-from qmlib.densities.cells import common_cells, read_only, refined
+from qmlib.core.types import Floats, read_only
+from qmlib.densities.cells import common_cells, refined
 from qmlib.densities.density_set import DensitySet, require_densities
 from qmlib.densities.width import widths_between
 from qmlib.densities.width_loops import block_widths

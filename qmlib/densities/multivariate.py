@@ -9,8 +9,8 @@ from scipy.special import gammaincinv, ndtri, stdtrit
 from scipy.stats import dirichlet, multivariate_normal, multivariate_t, qmc
 
 from qmlib.core.progress import progress
-from qmlib.core.types import Floats
-from qmlib.densities.cells import USUAL_MASSES, Points, check_memory, read_only
+from qmlib.core.types import Floats, read_only
+from qmlib.densities.cells import USUAL_MASSES, Points, check_memory
 
 REPLICATES = 8  # independent sets of points, whose disagreement measures the error
 TARGET_ERROR = 2e-4  # a standard error, so that 1e-3 is very seldom passed

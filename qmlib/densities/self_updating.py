@@ -17,8 +17,7 @@ from qmlib.core.compiling import compiled
 from qmlib.core.names import in_order_of_appearance
 from qmlib.core.progress import progress
 from qmlib.core.threads import in_threads, row_blocks, serial_blas
-from qmlib.core.types import Floats
-from qmlib.densities.cells import read_only
+from qmlib.core.types import Floats, read_only
 from qmlib.densities.density_set import DensitySet, require_densities
 from qmlib.densities.width import widths_within
 

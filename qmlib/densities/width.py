@@ -4,8 +4,8 @@ import numpy as np
 
 from qmlib.core.progress import progress
 from qmlib.core.threads import in_threads, row_blocks
-from qmlib.core.types import Floats
-from qmlib.densities.cells import Points, read_only
+from qmlib.core.types import Floats, read_only
+from qmlib.densities.cells import Points
 from qmlib.densities.density_set import DensitySet, require_densities
 from qmlib.densities.width_loops import block_widths
 

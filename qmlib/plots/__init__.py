@@ -1,1 +1,6 @@
-"""Functions that draw on a Matplotlib Axes."""
+"""Functions that draw on a Matplotlib Axes, and the usual picture behind each `.plot()`."""
+
+import lazy_loader
+
+# The names are listed in __init__.pyi, and each module loads on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -26,8 +26,9 @@ from qmlib.quantiles.blocks import (
     strict_points,
     tolerant_blocks,
 )
+from qmlib.quantiles.levels import level_name
 from qmlib.quantiles.pairing import column, oriented_quantiles, partners
-from qmlib.quantiles.table import QuantileTable, level_name, require_table
+from qmlib.quantiles.table import QuantileTable, require_table
 
 _MOST_BLOCKS, _MOST_TABLE_ROWS = 8, 40
 

@@ -1,55 +1,95 @@
 """Hierarchical conceptual clustering and feature selection by compactness (section 3.2)."""
 
-from numbers import Integral
-from typing import Self
+from numbers import Real
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
-from qmlib.core.names import in_order_of_appearance
+from qmlib.core.estimators import COUNT, Clusterer, cluster_names
+from qmlib.core.trees import cut_tree
+from qmlib.core.types import Floats
 from qmlib.quantiles.merging import merge_boxes
 from qmlib.quantiles.table import QuantileTable, require_table
+from qmlib.quantiles.wasserstein import distances_in_units
 
 
-class ConceptualClustering(ClusterMixin, BaseEstimator):
+class ConceptualClustering(Clusterer):
     """Merge, step by step, the two clusters whose join is most compact.
 
-    With equal bin probabilities compactness depends only on each variable's outer two quantiles.
+    With equal bin probabilities, compactness depends only on each object's range on each variable.
     Heights are on the paper's printed 0–1 scale: the join's mean normalised range, which is m
-    times equation 31. Without `n_clusters`, the tree is cut where the height rises most.
+    times equation 31.
 
-    Results: `linkage_` (SciPy's format), `n_clusters_`, `labels_`, `concepts_` (each cluster's
-    range on each variable), `feature_compactness_` (steps × variables: the mean normalised range
-    over the clusters at that step) and `feature_ranking_` (its mean over steps, best first).
+    Parameters
+    ----------
+    n_clusters : int, optional
+        By default the tree is cut where the height rises most.
+    trim : float, default 0.1
+        One outlier can set the extremes of raw rows, so their range runs from this level to
+        1 − `trim`, as the paper's does for its fatty acids. Intervals, histograms and given
+        quantiles are taken whole.
+
+    Attributes
+    ----------
+    linkage_ : array of shape (objects − 1, 4)
+        The tree, in SciPy's format.
+    n_clusters_ : int
+    labels_ : array of shape (objects,)
+    concepts_ : QuantileTable
+        Each cluster's range on each variable.
+    feature_compactness_ : DataFrame, steps × variables
+        The mean normalised range over the clusters at each step.
+    feature_ranking_ : Series
+        Its mean over the steps, with the most informative variable first.
+
+    Examples
+    --------
+    >>> table = QuantileTable.from_intervals([0, 7, 1, 8], [2, 9, 3, 10])
+    >>> model = ConceptualClustering().fit(table)
+    >>> model.labels_, model.linkage_[:, 2].round(9)
+    (array([0, 1, 0, 1]), array([0.3, 0.3, 1. ]))
     """
 
-    def __init__(self, *, n_clusters: int | None = None) -> None:
-        self.n_clusters = n_clusters
+    _plot_function = "plot_tree"
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "n_clusters": [COUNT, None],
+        "trim": [Interval(Real, 0, 0.5, closed="left")],
+    }
 
-    def fit(self, table: QuantileTable, y: None = None) -> Self:
-        n, wanted = len(require_table(table)), self.n_clusters
-        if n < 2:
+    def __init__(self, n_clusters: int | None = None, *, trim: float = 0.1) -> None:
+        self.n_clusters = n_clusters
+        self.trim = trim
+
+    def fit(self, table: QuantileTable, y: Any = None) -> Self:
+        self._check_fit(require_table(table), y)
+        if len(table) < 2:
             raise ValueError("Clustering needs at least two objects.")
-        if wanted is not None and not (isinstance(wanted, Integral) and 1 <= wanted <= n):
-            raise ValueError(f"n_clusters must be a whole number from 1 to {n}, not {wanted!r}.")
-        ranges = table.at_levels(table.levels[[0, -1]])
+        ranges = self._object_ranges(table)
         self.objects_, self.variables_ = table.objects, table.variables
         self.linkage_ = merge_boxes(*ranges.normalised().values.transpose(2, 0, 1))
         self._children = self.linkage_[:, :2].astype(np.intp)
         self._ranges = self._grow_ranges(ranges)
         self.feature_compactness_ = self._average_compactness()
         self.feature_ranking_ = self._rank_features()
-        self.n_clusters_ = wanted or self._count_at_largest_rise()
-        tops = self._tops(self.n_clusters_)
-        self.labels_ = in_order_of_appearance(tops)
-        clusters = [f"cluster {label}" for label in range(self.n_clusters_)]
-        self.concepts_ = QuantileTable(
-            self._ranges[pd.unique(tops)], (0, 1), clusters, table.variables
-        )
+        self.n_clusters_ = self.n_clusters or self._count_at_largest_rise()
+        self.labels_ = cut_tree(self.linkage_, self.n_clusters_)
+        lower, upper = (pd.DataFrame(ranges.values[..., k]).groupby(self.labels_) for k in (0, 1))
+        names = cluster_names(self.n_clusters_), table.variables
+        self.concepts_ = QuantileTable.from_intervals(lower.min(), upper.max(), *names)
         return self
+
+    def predict(self, table: QuantileTable) -> NDArray[np.intp]:
+        """The cluster whose concept must grow least to cover each object."""
+        check_is_fitted(self)
+        ranges = self._object_ranges(require_table(table).select(self.variables_)).values
+        concepts, units = self.concepts_.values, self._units()[:, None]
+        by_size = np.argsort((np.diff(concepts) / units).sum(axis=(1, 2)), kind="stable")
+        beyond = (((ranges - concepts[k]) * (-1, 1)).clip(0) / units for k in by_size)
+        return by_size[np.argmin([growth.sum(axis=(1, 2)) for growth in beyond], axis=0)]
 
     def merges(self) -> pd.DataFrame:
         """A row per step: the members of the new cluster, and its compactness."""
@@ -67,6 +107,23 @@ class ConceptualClustering(ClusterMixin, BaseEstimator):
         n = len(self.objects_)
         steps = [f"step {step}" for step in range(1, n)]
         return QuantileTable(self._ranges[n:], (0, 1), steps, self.variables_)
+
+    def _object_ranges(self, table: QuantileTable) -> QuantileTable:
+        ends = table.values[..., [0, -1]]
+        if not table.is_piecewise_linear:
+            inner = np.array([self.trim, 1 - self.trim])
+            for j, column in enumerate(table.distributions):
+                is_sample = column.row_share > 0
+                ends[is_sample, j] = column.quantiles(inner)[is_sample]
+        return QuantileTable(ends, (0, 1), table.objects, table.variables)
+
+    def _units(self) -> Floats:
+        spans = np.ptp(self._ranges[-1], axis=1)
+        return np.where(spans > 0, spans, np.inf)
+
+    def _distances(self, table: QuantileTable) -> Floats:
+        ranges = self._object_ranges(table.select(self.variables_))
+        return distances_in_units(ranges, None, self._units())
 
     def _grow_ranges(self, ranges: QuantileTable) -> NDArray[np.float64]:
         """The box of every node of the tree: first the objects, then the merges."""
@@ -94,11 +151,3 @@ class ConceptualClustering(ClusterMixin, BaseEstimator):
     def _count_at_largest_rise(self) -> int:
         rises = np.diff(self.linkage_[:, 2])
         return len(rises) + 1 - int(rises.argmax()) if rises.any() else 1
-
-    def _tops(self, n_clusters: int) -> NDArray[np.intp]:
-        """For each object, the highest node above it once the last merges are undone."""
-        n = len(self.objects_)
-        tops = np.arange(2 * n - 1)
-        for step in reversed(range(n - n_clusters)):
-            tops[self._children[step]] = tops[n + step]
-        return tops[:n]

@@ -1,65 +1,71 @@
-"""Quantiles of histograms that are uniform within each bin (the paper's section 2.2).
+"""Distributions from histograms that are uniform within each bin (the paper's section 2.2).
 
-One rule covers the odd bins. The quantile at level c is the smallest x with F(x) ≥ c, and at
-level 0 it is where the probability starts. So a bin of zero width is a point mass, and a bin of
-zero probability is the same as no bin at all.
+A bin of zero width is a point mass, and a bin of zero probability is the same as no bin at all.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
+from qmlib.core.names import cell_name
 from qmlib.core.types import Floats, Integers
-
-# Cumulative probability is counted in whole ticks, so that 0.1 + 0.2 meets the level 0.3.
-TICKS = 10**12
-MOST_EXACT_LEVELS = 501
-EVEN_LEVELS = np.arange(201) / 200
-MOST_DISTRIBUTIONS = 5_000_000
-MOST_QUANTILES = 100_000_000
+from qmlib.quantiles.distributions import LEVEL_DECIMALS, Distributions
+from qmlib.quantiles.levels import STANDARD_LEVELS
 
 
-def histogram_quantiles(
-    owner: Integers, lower: Floats, upper: Floats, weight: Floats, levels: Floats | None
-) -> tuple[Floats, Floats]:
-    """Return the quantiles (histograms × levels) and the levels.
+def read_histograms(bins: pd.DataFrame) -> tuple[list[Distributions], Floats, pd.Index, pd.Index]:
+    """The distributions, row counts, objects and variables of `QuantileTable.from_histograms`."""
+    weights = "probability" if "probability" in bins else "count"
+    if bins.empty or not {"object", "variable", "lower", "upper", weights} <= set(bins):
+        raise ValueError(
+            "Histograms need rows with the columns object, variable, lower, upper, "
+            "and probability or count."
+        )
+    unnamed = bins[["object", "variable"]].isna().any(axis=1)
+    if unnamed.any():
+        raise ValueError(f"Row {unnamed.idxmax()} names no object or no variable.")
+    object_of, objects = pd.factorize(bins["object"])
+    variable_of, variables = pd.factorize(bins["variable"])
 
-    Each bin belongs to the histogram numbered `owner`; bins are sorted by owner and position.
-    Without `levels`, they are those at which any quantile function bends or jumps, which loses
-    nothing, or every half per cent if that would take more than `MOST_EXACT_LEVELS`.
-    """
-    filled = weight > 0
-    owner, lower, upper, weight = owner[filled], lower[filled], upper[filled], weight[filled]
+    def place(number: int) -> str:
+        return cell_name(objects[number % len(objects)], variables[number // len(objects)])
+
+    owner = variable_of * len(objects) + object_of
+    present = np.append(np.unique(owner), -1)
+    if len(present) <= len(objects) * len(variables):
+        absent = int((present != np.arange(len(present))).argmax())
+        raise ValueError(f"{place(absent)}: there are no bins.")
+    lower, upper, weight = bins[["lower", "upper", weights]].to_numpy(float).T
+    order = np.lexsort([upper, lower, owner])
+    owner, lower, upper, weight = owner[order], lower[order], upper[order], weight[order]
+    _check_bins(owner, lower, upper, weight, place)
+    if weights == "probability":
+        _check_totals(owner, weight, place)
+    counted = (weights == "count") & (np.bincount(owner, weight != weight.round()) == 0)
+    counts = np.where(counted, np.bincount(owner, weight), np.nan).reshape(len(variables), -1).T
+    cells = histogram_distributions(owner, lower, upper, weight)
+    firsts = range(0, len(cells), len(objects))
+    return [cells.take(slice(i, i + len(objects))) for i in firsts], counts, objects, variables
+
+
+def histogram_distributions(
+    owner: Integers, lower: Floats, upper: Floats, weight: Floats
+) -> Distributions:
+    """Scale each histogram to probability 1. Bins are sorted by `owner`, then by position."""
     running = pd.Series(weight).groupby(owner).cumsum()
-    end = _ticks((running / running.groupby(owner).transform("last")).to_numpy())
-    continues = np.diff(owner, prepend=-1) == 0
-    start = np.where(continues, np.roll(end, 1), 0)
-    if levels is None:
-        after_gap = continues & (lower > np.roll(upper, 1))
-        bends = np.unique(np.concatenate([start, end, np.minimum(start[after_gap] + 1, TICKS)]))
-        levels = bends / TICKS if len(bends) <= MOST_EXACT_LEVELS else EVEN_LEVELS
-    check_size(int(owner[-1]) + 1, 1, len(levels))
-    wanted = _ticks(levels)
-    offsets = np.arange(owner[-1] + 1)[:, None] * (TICKS + 1)
-    found = np.searchsorted(owner * (TICKS + 1) + end, offsets + wanted)
-    share = (wanted - start[found]) / np.maximum(end - start, 1)[found]
-    return between(lower[found], upper[found], share), levels
+    cumulative = (running / running.groupby(owner).transform("last")).round(LEVEL_DECIMALS)
+    return Distributions.from_bins(owner, cumulative.to_numpy(), lower, upper)
 
 
-def interpolated(quantiles: Floats, levels: Floats, wanted: Floats) -> Floats:
-    """Read quantiles (the last axis), known at `levels`, at other levels within them."""
-    above = np.searchsorted(levels, wanted).clip(1)
-    share = (wanted - levels[above - 1]) / (levels[above] - levels[above - 1])
-    return between(quantiles[..., above - 1], quantiles[..., above], share)
+def histogram_levels(columns: Sequence[Distributions]) -> Floats:
+    """The levels at which the histograms bend, if they share them; else the standard levels."""
+    bends = np.append(0, np.unique(np.concatenate([column.cumulative for column in columns])))
+    most_bins = max(column.sizes.max() for column in columns)
+    return bends if len(bends) <= max(most_bins + 1, len(STANDARD_LEVELS)) else STANDARD_LEVELS
 
 
-def between(lower: Floats, upper: Floats, share: Floats) -> Floats:
-    """Interpolate linearly, landing exactly on both ends and never outside them."""
-    return np.where(share >= 1, upper, np.minimum(lower + share * (upper - lower), upper))
-
-
-def check_bins(
+def _check_bins(
     owner: Integers, lower: Floats, upper: Floats, weight: Floats, place: Callable[[int], str]
 ) -> None:
     """Raise for the first impossible bin; `place` names the histogram of a given number."""
@@ -79,7 +85,7 @@ def check_bins(
             raise ValueError(f"{place(owner[i])}: the bin [{lower[i]:g}, {upper[i]:g}] {fault}.")
 
 
-def check_totals(owner: Integers, probability: Floats, place: Callable[[int], str]) -> None:
+def _check_totals(owner: Integers, probability: Floats, place: Callable[[int], str]) -> None:
     """Raise unless each histogram's probabilities sum to 1, up to their own rounding."""
     half_unit = np.zeros(owner[-1] + 1)
     for decimals in range(6, 1, -1):
@@ -90,21 +96,3 @@ def check_totals(owner: Integers, probability: Floats, place: Callable[[int], st
     if wrong.any():
         i = int(wrong.argmax())
         raise ValueError(f"{place(i)}: the probabilities sum to {totals[i]:.6g}, not to 1.")
-
-
-def check_size(objects: int, variables: int, levels: int) -> None:
-    """Refuse a table too large to work with, before it is allocated."""
-    count = objects * variables
-    if count > MOST_DISTRIBUTIONS or count * levels > MOST_QUANTILES:
-        raise ValueError(
-            f"{count:,} distributions (objects × variables) at {levels:,} levels are too many. "
-            f"The limits are {MOST_DISTRIBUTIONS:,} distributions and {MOST_QUANTILES:,} quantiles."
-        )
-
-
-def cell_name(name: object, variable: object) -> str:
-    return f"Object {str(name)!r}, variable {str(variable)!r}"
-
-
-def _ticks(probability: Floats) -> Integers:
-    return np.rint(probability * TICKS).astype(np.int64)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from qmlib.core.types import Floats
-from qmlib.quantiles.histograms import interpolated
+from qmlib.quantiles.levels import interpolated
 from qmlib.quantiles.table import QuantileTable
 
 

@@ -1,41 +1,73 @@
 """Principal components of quantile vectors, by rank correlation (the paper's section 3.1)."""
 
 from collections.abc import Callable
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted
 
+from qmlib.core.estimators import Estimator
 from qmlib.core.types import Floats
-from qmlib.quantiles.table import QuantileTable, level_name, require_table
+from qmlib.quantiles.levels import level_name
+from qmlib.quantiles.table import QuantileTable, require_table
+
+MOST_VARIABLES = 10_000  # their correlations take 800 MB
 
 
-class QuantilePCA(BaseEstimator):
-    """PCA of the N·(m + 1) quantile vectors, by "spearman" or "kendall" (tau-b) correlation.
+class QuantilePCA(Estimator):
+    """The paper's PCA of the N·(m + 1) quantile vectors, by rank correlation.
 
-    For dual PCA, fit `table.dual()`. Each component's sign makes its loadings sum to a positive
-    number or, if they cancel, makes the first that is not zero positive.
+    It gives each object a path, with a row for each level. A pipeline or a clustering needs one
+    row for each object, and wants `DistributionPCA` instead. For dual PCA, fit `table.dual()`.
 
-    Ranks decide the components, but `transform` projects the values themselves, so that a long
-    path means a wide distribution. It divides each variable by its standard deviation
-    (`scale="std"`) or, like the rest of the paper, by its range (`scale="range"`).
+    Parameters
+    ----------
+    correlation : {"spearman", "kendall"}, default "spearman"
+        Kendall's is tau-b.
+    scale : {"std", "range"}, default "std"
+        Ranks decide the components, but `transform` projects the values themselves, so that a long
+        path means a wide distribution. It divides each variable by its standard deviation or, like
+        the rest of the paper, by its range.
 
-    Results: `correlation_` (variables × variables), `eigenvalues_` (largest first),
-    `contributions_` (their shares, in per cent) and `loadings_` (variables × components).
+    Attributes
+    ----------
+    correlation_ : DataFrame, variables × variables
+    eigenvalues_, contributions_ : arrays of shape (components,)
+        The eigenvalues, largest first, and their shares in per cent.
+    loadings_ : DataFrame, variables × components
+        Each component's loadings sum to a positive number or, if they cancel, start with one.
+    table_ : QuantileTable
+        The fitted table.
+
+    Examples
+    --------
+    >>> table = QuantileTable.from_intervals([[0, 0], [2, 4]], [[1, 3], [3, 9]])
+    >>> QuantilePCA().fit(table).contributions_.round(9)
+    array([100.,   0.])
     """
+
+    _plot_function = "plot_factor_planes"
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "correlation": [StrOptions({"spearman", "kendall"})],
+        "scale": [StrOptions({"std", "range"})],
+    }
 
     def __init__(self, *, correlation: str = "spearman", scale: str = "std") -> None:
         self.correlation = correlation
         self.scale = scale
 
     def fit(self, table: QuantileTable, y: None = None) -> Self:
-        if self.correlation not in _CORRELATIONS:
-            raise ValueError(f"correlation is 'spearman' or 'kendall', not {self.correlation!r}.")
-        if self.scale not in ("std", "range"):
-            raise ValueError(f"scale is 'std' or 'range', not {self.scale!r}.")
-        vectors = require_table(table).quantile_vectors
+        self._validate_params()
+        if y is not None:
+            raise ValueError("QuantilePCA takes no y. In a pipeline, use DistributionPCA.")
+        if len(require_table(table).variables) > MOST_VARIABLES:
+            raise ValueError(
+                f"QuantilePCA takes at most {MOST_VARIABLES:,} variables, not "
+                f"{len(table.variables):,}. In dual PCA the objects are the variables."
+            )
+        vectors = table.quantile_vectors
         ranks = np.array([average_ranks(column) for column in vectors.T])
         for name, spread in zip(table.variables, np.ptp(ranks, axis=1), strict=True):
             if spread == 0:
@@ -49,6 +81,7 @@ class QuantilePCA(BaseEstimator):
         self.loadings_ = pd.DataFrame(_signed(eigenvectors[:, ::-1]), table.variables, components)
         self.mean_ = vectors.mean(axis=0)
         self.scale_ = vectors.std(axis=0) if self.scale == "std" else np.ptp(vectors, axis=0)
+        self.table_ = table
         return self
 
     def transform(self, table: QuantileTable) -> pd.DataFrame:
@@ -66,7 +99,12 @@ class QuantilePCA(BaseEstimator):
         return pd.DataFrame(scores, index, self.loadings_.columns)
 
     def fit_transform(self, table: QuantileTable, y: None = None) -> pd.DataFrame:
-        return self.fit(table).transform(table)
+        return self.fit(table, y).transform(table)
+
+    def score(self, table: QuantileTable, y: None = None) -> float:
+        """The share of these quantile vectors' sum of squares that the first plane holds."""
+        squares = (self.transform(table) ** 2).sum()
+        return float(squares.iloc[:2].sum() / squares.sum())
 
     def summary(self, n_components: int = 2) -> pd.DataFrame:
         """Eigenvalues, contributions and loadings, laid out as in the paper's tables."""

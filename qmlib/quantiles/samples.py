@@ -1,6 +1,6 @@
-"""Quantiles of raw rows, group by group."""
+"""Distributions from raw rows, group by group. Nothing is trimmed."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -8,56 +8,74 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qmlib.core.names import listing
+from qmlib.core.names import cell_name, listing
 from qmlib.core.progress import progress
 from qmlib.core.types import Floats
-from qmlib.quantiles.histograms import between, cell_name, check_size
+from qmlib.quantiles.compression import sample_distributions
+from qmlib.quantiles.distributions import Distributions
+from qmlib.quantiles.levels import between
 
-SAMPLE_LEVELS = np.array([10, *range(25, 1000, 25), 990]) / 1000
-FEWEST_GUARDED_ROWS = 11
 
+class Samples:
+    """The numeric columns of raw rows, grouped into objects by the columns `by`."""
 
-def sample_quantiles(
-    frame: pd.DataFrame, by: list[Hashable], levels: Floats | None, weights: Hashable | None
-) -> tuple[Floats, Floats, list[str], list[Hashable]]:
-    """Return the quantiles, levels, objects and variables of `QuantileTable.from_samples`."""
-    roles = by if weights is None else [*by, weights]
-    for name in roles:
-        if name not in frame.columns:
-            columns = listing([str(column) for column in frame.columns])
-            raise ValueError(f"There is no column {name!r}. The columns are {columns}.")
-    if not frame.columns.is_unique:
-        twice = frame.columns[frame.columns.duplicated()][0]
-        raise ValueError(f"The column {twice!r} appears twice.")
-    numeric = [name for name, kind in frame.dtypes.items() if kind.kind in "iuf"]
-    variables = [name for name in numeric if name not in roles]
-    if frame.empty or not variables:
-        raise ValueError("There are no rows with numeric columns to describe.")
-    group, objects = groups_of(frame, by)
-    weight = None if weights is None else _checked_weights(frame[weights])
-    whole = weight is None or bool((weight == weight.round()).all())
+    def __init__(self, frame: pd.DataFrame, by: list[Hashable], weights: Hashable | None) -> None:
+        roles = by if weights is None else [*by, weights]
+        for name in roles:
+            if name not in frame.columns:
+                columns = listing([str(column) for column in frame.columns])
+                raise ValueError(f"There is no column {name!r}. The columns are {columns}.")
+        if not frame.columns.is_unique:
+            twice = frame.columns[frame.columns.duplicated()][0]
+            raise ValueError(f"The column {twice!r} appears twice.")
+        numeric = [name for name, kind in frame.dtypes.items() if kind.kind in "iuf"]
+        self.variables = [name for name in numeric if name not in roles]
+        if frame.empty or not self.variables:
+            raise ValueError("There are no rows with numeric columns to describe.")
+        group, self.objects = groups_of(frame, by)
+        self._frame, self._order = frame, np.argsort(group, kind="stable")
+        self._offsets = np.append(0, np.bincount(group).cumsum())
+        self._weights = None if weights is None else _checked_weights(frame[weights])[self._order]
 
-    rows = np.bincount(group)
-    # A row that stands for several equal ones counts as several.
-    size = np.sign(weight) if weight is not None and not whole else weight
-    sizes = np.stack([_count(frame[name], group, rows, size) for name in variables], axis=1)
-    for i, j in np.argwhere(sizes == 0)[:1]:
-        raise ValueError(f"{cell_name(objects[i], variables[j])}: there are no values.")
-    levels = guarded_levels(sizes) if levels is None else levels
-    check_size(len(objects), len(variables), len(levels))
+    def summaries(
+        self, levels: Floats, whole: bool
+    ) -> Iterator[tuple[Floats, Floats, Distributions | None]]:
+        """For each variable: the quantiles, the counts and, if `whole`, the distributions."""
+        for name in progress(self.variables, "Sorting rows"):
+            values, weights, offsets = self._sorted(name)
+            if weights is None:
+                counts = np.diff(offsets).astype(float)
+                position = (counts[:, None] - 1) * levels
+                below, above = np.floor(position).astype(int), np.ceil(position).astype(int)
+                lower, upper = (values[offsets[:-1, None] + rank] for rank in (below, above))
+                quantiles = np.maximum.accumulate(between(lower, upper, position - below), axis=1)
+            else:
+                counts = _weighted_counts(weights, offsets[:-1])
+                exact = sample_distributions(values, weights, offsets, counts, compress=False)
+                quantiles = exact.quantiles(levels)
+            kept = sample_distributions(values, weights, offsets, counts) if whole else None
+            yield quantiles, counts, kept
 
-    order, bounds = np.argsort(group, kind="stable"), np.append(0, rows.cumsum())
-    values = np.empty((len(objects), len(variables), len(levels)))
-    for j, name in enumerate(progress(variables, "Sorting rows")):
-        column = _numbers(frame[name])[order]
-        if weight is None:
-            values[:, j] = _quantiles(column, bounds, sizes[:, j], levels)
-        else:
-            for i, (start, end) in enumerate(pairwise(bounds)):
-                part = weight[order[start:end]]
-                values[i, j] = _weighted_quantiles(column[start:end], part, whole, levels)
-        del column  # one column's copy at a time
-    return np.maximum.accumulate(values, axis=-1), levels, objects, variables
+    def _sorted(self, name: Hashable) -> tuple[Floats, Floats | None, NDArray[np.int64]]:
+        """A variable's values in order within each group, their weights, and where groups start."""
+        column = self._frame[name]
+        values = column.to_numpy(float, na_value=np.nan)[self._order]
+        for row in self._order[np.isinf(values)][:1]:
+            raise ValueError(f"Row {column.index[row]}, column {name!r}: the value is infinite.")
+        weights, offsets = self._weights, self._offsets
+        unused = np.isnan(values) if weights is None else np.isnan(values) | (weights == 0)
+        if unused.any():
+            values, weights = values[~unused], None if weights is None else weights[~unused]
+            offsets = offsets - np.searchsorted(np.flatnonzero(unused), offsets)
+        for i in np.flatnonzero(np.diff(offsets) == 0)[:1]:
+            raise ValueError(f"{cell_name(self.objects[i], name)}: there are no values.")
+        groups = pairwise(offsets.tolist())
+        if weights is None:
+            for start, end in groups:
+                values[start:end].sort()
+            return values, None, offsets
+        order = np.concatenate([start + values[start:end].argsort() for start, end in groups])
+        return values[order], weights[order], offsets
 
 
 def groups_of(frame: pd.DataFrame, by: Sequence[Hashable]) -> tuple[NDArray[Any], list[str]]:
@@ -76,59 +94,12 @@ def groups_of(frame: pd.DataFrame, by: Sequence[Hashable]) -> tuple[NDArray[Any]
     return group.astype(np.min_scalar_type(len(names))), names
 
 
-def guarded_levels(sizes: NDArray[Any]) -> Floats:
-    """The `SAMPLE_LEVELS` that a group's smallest and largest values cannot move.
-
-    Among n values, the extremes reach no level from 1/(n − 1) to 1 − 1/(n − 1). Groups too small
-    for that are not guarded, so 10% to 90% always stays.
-    """
-    guarded = sizes[sizes >= FEWEST_GUARDED_ROWS]
-    fewest = guarded.min() if guarded.size else FEWEST_GUARDED_ROWS
-    cut = np.searchsorted(SAMPLE_LEVELS, 1 / (fewest - 1))
-    return SAMPLE_LEVELS[cut : len(SAMPLE_LEVELS) - cut]
-
-
-def _quantiles(column: Floats, bounds: NDArray[Any], sizes: NDArray[Any], levels: Floats) -> Floats:
-    for start, end in pairwise(bounds.tolist()):
-        column[start:end].sort()  # missing values go last, beyond the group's size
-    position = (sizes[:, None] - 1) * levels
-    below, above = np.floor(position).astype(int), np.ceil(position).astype(int)
-    lower, upper = (column[bounds[:-1, None] + rank].astype(float) for rank in (below, above))
-    return between(lower, upper, position - below)
-
-
-def _weighted_quantiles(values: Floats, weight: Floats, whole: bool, levels: Floats) -> Floats:
-    """Hold each value for its weight less one unit, and move to the next over that unit.
-
-    The unit is 1 for whole weights, which makes them repeated rows, and else the least weight.
-    """
-    kept = np.flatnonzero((weight > 0) & ~np.isnan(values))
-    kept = kept[np.lexsort([weight[kept], values[kept]])]
-    values, weight = values[kept].astype(float), weight[kept]
-    unit = 1.0 if whole else weight.min()
-    leaves = weight.cumsum() - unit
-    position = levels * leaves[-1]
-    above = np.searchsorted(leaves + unit, position, side="right").clip(max=len(values) - 1)
-    share = ((position - leaves[above]) / unit).clip(0)
-    return between(values[above], values[(above + 1).clip(max=len(values) - 1)], share)
-
-
-def _numbers(column: pd.Series) -> Floats:
-    native = isinstance(column.dtype, np.dtype)
-    return column.to_numpy() if native else column.to_numpy(float, na_value=np.nan)
-
-
-def _count(
-    column: pd.Series, group: NDArray[Any], rows: NDArray[Any], weight: Floats | None
-) -> NDArray[Any]:
-    """How many values each group has; an infinite one is refused."""
-    values = _numbers(column)
-    odd = np.flatnonzero(~np.isfinite(values))
-    for row in odd[np.isinf(values[odd])][:1]:
-        raise ValueError(f"Row {column.index[row]}, column {column.name!r}: the value is infinite.")
-    if weight is None:
-        return rows - np.bincount(group[odd], minlength=len(rows))
-    return np.bincount(group, np.where(np.isnan(values), 0, weight))
+def _weighted_counts(weights: Floats, firsts: NDArray[np.int64]) -> Floats:
+    """Whole weights repeat their rows. Others count as Kish's effective sample size."""
+    totals = np.add.reduceat(weights, firsts)
+    fractional = np.logical_or.reduceat(weights != weights.round(), firsts)
+    shares = weights / totals.repeat(np.diff(firsts, append=len(weights)))
+    return np.where(fractional, 1 / np.add.reduceat(shares**2, firsts), totals)
 
 
 def _checked_weights(column: pd.Series) -> Floats:

@@ -1,38 +1,71 @@
-"""The quantile table: every object, on every variable, as the same few quantiles."""
+"""The quantile table: a distribution for every object on every variable."""
 
-from collections.abc import Hashable, Iterable
-from decimal import Decimal
+from collections.abc import Hashable, Iterable, Sequence
+from copy import copy
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from qmlib.core.names import as_names, listing, positions
+from qmlib.core.container import Container, joined_attributes, joined_names
+from qmlib.core.names import as_names, cell_name, listing, positions
 from qmlib.core.spreadsheet import write_csv
-from qmlib.core.types import Floats
-from qmlib.quantiles.histograms import (
-    cell_name,
-    check_bins,
-    check_totals,
-    histogram_quantiles,
+from qmlib.core.types import Floats, read_only
+from qmlib.quantiles.distributions import Distributions
+from qmlib.quantiles.histograms import histogram_levels, read_histograms
+from qmlib.quantiles.levels import (
+    SEVEN_LEVELS,
+    STANDARD_LEVELS,
+    as_levels,
+    check_table_size,
     interpolated,
+    level_name,
 )
-from qmlib.quantiles.samples import sample_quantiles
-
-QUARTILES = (0, 0.25, 0.5, 0.75, 1)
-SEVEN_LEVELS = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 1)
+from qmlib.quantiles.samples import Samples
+from qmlib.quantiles.storage import stored_columns
 
 
-class QuantileTable:
-    """An immutable table of distributions, each uniform between its quantiles.
+class QuantileTable(Container):
+    """An immutable table with a distribution for every object on every variable.
 
-    `values` has shape (objects, variables, levels), and `levels` rise within [0, 1]. Levels
-    that stop short of 0 or 1 describe the distribution trimmed to the outer two.
-
+    A table made from histograms or raw rows keeps each distribution whole, whatever else it holds.
+    `values` and `levels` are a view of them all at the same levels, which the paper's methods read.
     `table["Olive"]`, `table[:3]` and `table[mask]` pick objects; `select` picks variables.
+
+    Parameters
+    ----------
+    values : array of shape (objects, variables, levels)
+        The quantiles. Without `distributions`, each distribution is uniform between them.
+    levels : array of shape (levels,)
+        They rise within [0, 1]. If they stop short of 0 or 1, the table describes the
+        distributions between the outer two.
+    objects, variables : lists of names, optional
+    distributions : list of Distributions, optional
+        The whole distributions that `values` is a view of, one entry for each variable.
+
+    Attributes
+    ----------
+    values, levels, objects, variables, distributions
+        As above, and read-only.
+    counts : array of shape (objects, variables)
+        How many rows each distribution came from, or NaN where that is not known.
+    attributes : DataFrame
+        What belongs to each object, such as a class or a date.
+
+    Examples
+    --------
+    >>> rows = pd.DataFrame({"shop": list("aaaaabb"), "sales": [1, 2, 3, 4, 100, 5, 7]})
+    >>> table = QuantileTable.from_samples(rows, by="shop")
+    >>> table.describe()["mean"].round(9).tolist()
+    [22.0, 6.0]
+    >>> table.at_levels([0, 0.5, 1])["a"].values
+    array([[[  1.,   3., 100.]]])
     """
+
+    _plot_function = "plot_table"
 
     def __init__(
         self,
@@ -40,19 +73,24 @@ class QuantileTable:
         levels: ArrayLike,
         objects: Iterable[Any] | None = None,
         variables: Iterable[Any] | None = None,
+        *,
+        distributions: Iterable[Distributions] | None = None,
     ) -> None:
         self._levels = as_levels(levels)
-        self._values = np.array(values, dtype=float, order="C")
-        shape = self._values.shape
+        self._values = read_only(np.array(values, dtype=float, order="C"))
+        shape = np.shape(self._values)
         if len(shape) != 3 or shape[2] != len(self._levels) or 0 in shape:
             raise ValueError(
                 f"The values need the shape (objects, variables, {len(self._levels)} levels), "
                 f"with at least one object and variable, but have {shape}."
             )
-        self._objects = as_names(objects, shape[0], "object")
+        super().__init__(objects, shape[0])
         self._variables = as_names(variables, shape[1], "variable")
         self._check_values()
-        self._values.flags.writeable = False
+        self._whole = None if distributions is None else tuple(distributions)
+        if self._whole is not None and list(map(len, self._whole)) != [shape[0]] * shape[1]:
+            raise ValueError("The distributions need an entry for each variable and object.")
+        self._counts: Floats = np.broadcast_to(np.nan, shape[:2])
 
     @classmethod
     def from_intervals(
@@ -86,39 +124,13 @@ class QuantileTable:
     def from_histograms(cls, bins: pd.DataFrame, levels: ArrayLike | None = None) -> Self:
         """Build from a row per bin: object, variable, lower, upper, and probability or count.
 
-        Histograms need not share their bins. `qmlib.quantiles.histograms` gives the rule for
-        empty and zero-width bins, and the default levels.
+        Each histogram keeps its own bins. A bin of zero width is a point mass, and gaps are
+        allowed. `levels` asks for just those quantiles instead.
         """
-        weights = "probability" if "probability" in bins else "count"
-        if bins.empty or not {"object", "variable", "lower", "upper", weights} <= set(bins):
-            raise ValueError(
-                "Histograms need rows with the columns object, variable, lower, upper, "
-                "and probability or count."
-            )
-        unnamed = bins[["object", "variable"]].isna().any(axis=1)
-        if unnamed.any():
-            raise ValueError(f"Row {unnamed.idxmax()} names no object or no variable.")
-        object_of, objects = pd.factorize(bins["object"])
-        variable_of, variables = pd.factorize(bins["variable"])
-
-        def place(number: int) -> str:
-            return cell_name(objects[number // len(variables)], variables[number % len(variables)])
-
-        owner = object_of * len(variables) + variable_of
-        present = np.append(np.unique(owner), -1)
-        if len(present) <= len(objects) * len(variables):
-            absent = int((present != np.arange(len(present))).argmax())
-            raise ValueError(f"{place(absent)}: there are no bins.")
-        lower, upper, weight = bins[["lower", "upper", weights]].to_numpy(float).T
-        order = np.lexsort([upper, lower, owner])
-        owner, lower, upper, weight = owner[order], lower[order], upper[order], weight[order]
-        check_bins(owner, lower, upper, weight, place)
-        if weights == "probability":
-            check_totals(owner, weight, place)
-        wanted = None if levels is None else as_levels(levels)
-        values, wanted = histogram_quantiles(owner, lower, upper, weight, wanted)
-        values = np.maximum.accumulate(values, axis=1)  # edges may overlap in the last digit
-        return cls(values.reshape(len(objects), len(variables), -1), wanted, objects, variables)
+        columns, counts, objects, variables = read_histograms(bins)
+        shown = histogram_levels(columns) if levels is None else levels
+        table = cls.from_distributions(columns, shown, objects, variables).with_counts(counts)
+        return table if levels is None else table.at_levels(levels)
 
     @classmethod
     def from_categories(
@@ -149,13 +161,51 @@ class QuantileTable:
     ) -> Self:
         """Build from raw rows: an object per value of `by`, a variable per other numeric column.
 
-        Quantiles are pandas' own, and skip missing values. `weights` names a column, in which a
-        whole number repeats its row. The default levels step by 2.5% and stop short of the
-        extremes, so that one outlier cannot move them: they span 1–99% if each group has over
-        100 values, and narrow to 10–90% for small groups. Ask for 0 and 1 to keep the extremes.
+        Each sample is kept whole or, past 512 distinct values, with an error of at most 1/20 of
+        its standard deviation and an exact mean. `levels` asks for just those quantiles instead.
+        Quantiles are pandas' own, and skip missing values. `weights` names a column. Where a
+        group's weights are whole numbers they repeat its rows; otherwise they count in proportion.
         """
-        wanted = None if levels is None else as_levels(levels)
-        return cls(*sample_quantiles(frame, by if isinstance(by, list) else [by], wanted, weights))
+        shown = STANDARD_LEVELS if levels is None else as_levels(levels)
+        samples = Samples(frame, by if isinstance(by, list) else [by], weights)
+        check_table_size(len(samples.objects), len(samples.variables), len(shown))
+        quantiles, counts, columns = zip(*samples.summaries(shown, levels is None), strict=True)
+        names, whole = (samples.objects, samples.variables), columns if levels is None else None
+        table = cls(np.stack(quantiles, axis=1), shown, *names, distributions=whole)
+        return table.with_counts(np.stack(counts, axis=1))
+
+    @classmethod
+    def from_distributions(
+        cls,
+        distributions: Sequence[Distributions],
+        levels: ArrayLike = STANDARD_LEVELS,
+        objects: Iterable[Any] | None = None,
+        variables: Iterable[Any] | None = None,
+    ) -> Self:
+        """Build from the whole distributions of each variable, and show them at `levels`."""
+        levels = as_levels(levels)
+        check_table_size(len(distributions[0]), len(distributions), len(levels))
+        values = np.stack([column.quantiles(levels) for column in distributions], axis=1)
+        return cls(values, levels, objects, variables, distributions=distributions)
+
+    @classmethod
+    def concatenate(cls, tables: Sequence["QuantileTable"]) -> Self:
+        """Gather the objects of several tables with the same variables. Nothing is lost."""
+        if not len(tables):
+            raise ValueError("There are no tables to concatenate.")
+        variables = require_table(tables[0]).variables
+        for table in tables:
+            if lacking := sorted(set(variables) ^ set(require_table(table).variables)):
+                raise ValueError(f"Not all of the tables have {listing(lacking)}.")
+        tables = [table.select(variables) for table in tables]
+        levels, whole = _common_levels(tables), None
+        if not _are_all_quantiles_at(levels, tables):
+            parts = zip(*(table.distributions for table in tables), strict=True)
+            whole = map(Distributions.concatenate, parts)
+        values = np.concatenate([table._quantiles(levels) for table in tables])
+        joined = cls(values, levels, joined_names(tables), variables, distributions=whole)
+        counts = np.concatenate([table.counts for table in tables])
+        return joined.with_counts(counts).with_attributes(joined_attributes(tables))
 
     @property
     def values(self) -> Floats:
@@ -167,12 +217,28 @@ class QuantileTable:
         return self._levels
 
     @property
-    def objects(self) -> tuple[str, ...]:
-        return self._objects
-
-    @property
     def variables(self) -> tuple[str, ...]:
         return self._variables
+
+    @property
+    def counts(self) -> Floats:
+        """How many rows each distribution came from (objects × variables); NaN if not known."""
+        return self._counts
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    @cached_property
+    def distributions(self) -> tuple[Distributions, ...]:
+        """Every object's whole distribution, for each variable in turn."""
+        columns = self.values.transpose(1, 0, 2)
+        return self._whole or tuple(Distributions.from_quantiles(c, self.levels) for c in columns)
+
+    @property
+    def is_piecewise_linear(self) -> bool:
+        """Whether the table is only its quantiles, with each distribution uniform between them."""
+        return self._whole is None
 
     @property
     def bin_probabilities(self) -> Floats:
@@ -188,52 +254,71 @@ class QuantileTable:
         """Keep the given variables, in the given order."""
         kept = positions(variables, self.variables, "variable")
         names = [self.variables[j] for j in kept]
-        return type(self)(self.values[:, kept], self.levels, self.objects, names)
+        whole = self._whole and [self._whole[j] for j in kept]
+        return self._like(self.values[:, kept], self.levels, whole, names, self.counts[:, kept])
 
     def with_variables(self, other: "QuantileTable") -> Self:
-        """Append the variables of another table on the same objects, at this table's levels."""
-        added = other[self.objects].at_levels(self.levels)
-        values = np.concatenate([self.values, added.values], axis=1)
-        return type(self)(values, self.levels, self.objects, self.variables + added.variables)
+        """Append the variables of another table on the same objects. Nothing is lost."""
+        both: list[QuantileTable] = [self, require_table(other)[self.objects]]
+        levels, whole = _common_levels(both), None
+        if not _are_all_quantiles_at(levels, both):
+            whole = self.distributions + both[1].distributions
+        values = np.concatenate([table._quantiles(levels) for table in both], axis=1)
+        counts = np.hstack([table.counts for table in both])
+        joined = self._like(values, levels, whole, self.variables + other.variables, counts)
+        attributes = pd.concat([table.attributes for table in both], axis=1)
+        return joined.with_attributes(attributes.loc[:, ~attributes.columns.duplicated()])
+
+    def with_counts(self, counts: ArrayLike) -> Self:
+        """Record how many rows each distribution came from (objects × variables)."""
+        counts = np.broadcast_to(np.asarray(counts, dtype=float), self.shape[:2])
+        for i, j in np.argwhere((counts <= 0) | np.isinf(counts))[:1]:
+            place = cell_name(self.objects[i], self.variables[j])
+            raise ValueError(f"{place}: the number of rows must be above 0, not {counts[i, j]:g}.")
+        result = copy(self)
+        result._counts = read_only(counts.copy())
+        return result
 
     def at_levels(self, levels: ArrayLike) -> Self:
-        """Read the same distributions at other levels, within the table's outer two."""
+        """Keep just the quantiles at these levels, which must lie within the table's outer two."""
         old, new = self.levels, as_levels(levels)
         if new[0] < old[0] or new[-1] > old[-1]:
             raise ValueError(f"This table knows only the levels from {old[0]:g} to {old[-1]:g}.")
-        return type(self)(interpolated(self.values, old, new), new, self.objects, self.variables)
+        values, whole = self._quantiles(new), None
+        known = [column.coverage for column in self._whole or ()]
+        if any((ends[:, 0] > new[0]).any() or (ends[:, 1] < new[-1]).any() for ends in known):
+            # A variable known only by its quartiles must not gain a minimum and a maximum.
+            columns = zip(values.transpose(1, 0, 2), known, strict=True)
+            whole = [Distributions.from_quantiles(column, new, ends) for column, ends in columns]
+        return self._like(values, new, whole)
 
     def trimmed(self, share: float = 0.1) -> Self:
-        """Drop the levels below `share` and above 1 − `share`, as the paper does for the acids."""
+        """Drop what lies below the level `share` and above 1 − `share`, and keep all between."""
         if not 0 <= share < 0.5:
             raise ValueError(f"The share to trim must be at least 0 and under 0.5, not {share}.")
-        return self.at_levels(np.unique(self.levels.clip(share, 1 - share)))
+        levels = as_levels(np.unique(self.levels.clip(share, 1 - share)))
+        whole = self._whole and [column.trimmed(share) for column in self._whole]
+        return self._like(self._quantiles(levels), levels, whole)
 
     def normalised(self) -> Self:
         """Scale each variable to [0, 1] over all objects and levels; a constant one becomes 0."""
-        least = self.values.min(axis=(0, 2), keepdims=True)
-        span = self.values.max(axis=(0, 2), keepdims=True) - least
-        values = (self.values - least) / np.where(span > 0, span, 1)
-        return type(self)(values, self.levels, self.objects, self.variables)
+        least, span = self.values.min(axis=(0, 2)), np.ptp(self.values, axis=(0, 2))
+        span[span == 0] = 1
+        whole = self._whole and list(map(Distributions.rescaled, self._whole, least, span))
+        return self._like((self.values - least[:, None]) / span[:, None], self.levels, whole)
 
     def dual(self) -> Self:
-        """Swap objects and variables, after `normalised` has made the variables comparable."""
+        """Swap the objects and variables of `values`, once `normalised` has made them alike."""
         values = self.normalised().values.transpose(1, 0, 2)
         return type(self)(values, self.levels, self.variables, self.objects)
 
     def describe(self) -> pd.DataFrame:
-        """The exact mean, standard deviation and skewness, a row per object and variable.
+        """Each distribution's mean, standard deviation and skewness, as NumPy and SciPy give them.
 
-        A single number has skewness 0.
+        There is a row per object and variable. A single number has skewness 0.
         """
-        start = self.values[..., :1]
-        values, probability = self.values - start, self.bin_probabilities
-        mean = (values[..., :-1] + values[..., 1:]) @ probability / 2
-        a, b = values[..., :-1] - mean[..., None], values[..., 1:] - mean[..., None]
-        std = np.sqrt((a * a + a * b + b * b) @ probability / 3)
-        third = ((a + b) * (a * a + b * b)) @ probability / 4
-        moments = [start[..., 0] + mean, std, third / np.where(std > 0, std, 1) ** 3]
-        return self._long_frame(np.stack(moments, axis=-1), ["mean", "std", "skewness"])
+        moments = np.stack([column.moments() for column in self.distributions], axis=1)
+        return self._long_frame(moments, ["mean", "std", "skewness"])
 
     def to_frame(self) -> pd.DataFrame:
         """A row per object and variable, a column per level."""
@@ -241,47 +326,68 @@ class QuantileTable:
 
     def to_csv(self, path: str | Path | None = None) -> str | None:
         """Write a file that `read_table` reads back exactly; without a path, return its text."""
-        exact = [f"{Decimal(str(level)).scaleb(2).normalize():f}%" for level in self.levels]
-        return write_csv(self._long_frame(self.values, exact).reset_index(), path)
-
-    def __len__(self) -> int:
-        return len(self.objects)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.objects
-
-    def __getitem__(self, objects: Any) -> Self:
-        kept = positions(objects, self.objects, "object")
-        names = [self.objects[i] for i in kept]
-        return type(self)(self.values[kept], self.levels, names, self.variables)
+        return write_csv(stored_columns(self), path)
 
     def __eq__(self, other: object) -> bool:
+        """Tables are equal if their names, quantiles and distributions are."""
         return (
             isinstance(other, QuantileTable)
             and (self.objects, self.variables) == (other.objects, other.variables)
             and np.array_equal(self.levels, other.levels)
             and np.array_equal(self.values, other.values)
+            and self.distributions == other.distributions
         )
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        # Copies go through the constructor, which makes them read-only too.
-        return type(self), (self.values, self.levels, self.objects, self.variables)
-
     def __repr__(self) -> str:
-        return "QuantileTable({} objects × {} variables × {} levels)".format(*self.values.shape)
+        return "QuantileTable({} objects × {} variables × {} levels)".format(*self.shape)
 
-    def _repr_html_(self) -> str:
-        shown = self[:12].select(range(min(len(self.variables), 10)))
+    def _take(self, rows: NDArray[np.intp], names: Sequence[str]) -> Self:
+        whole = self._whole and [column.take(rows) for column in self._whole]
+        values, variables = self.values[rows], self.variables
+        picked = type(self)(values, self.levels, names, variables, distributions=whole)
+        return picked.with_counts(self.counts[rows])
+
+    def _like(
+        self,
+        values: Floats,
+        levels: Floats,
+        whole: Sequence[Distributions] | None,
+        variables: Sequence[str] | None = None,
+        counts: Floats | None = None,
+    ) -> Self:
+        """The same objects, with their attributes, described anew."""
+        variables = self.variables if variables is None else variables
+        table = type(self)(values, levels, self.objects, variables, distributions=whole)
+        table._attributes = self._attributes
+        return table.with_counts(self.counts if counts is None else counts)
+
+    def _quantiles(self, levels: Floats) -> Floats:
+        """The quantiles at any levels. Past the outer levels that are known, they stay constant."""
+        check_table_size(len(self), len(self.variables), len(levels))
+        values = interpolated(self.values, self.levels, levels.clip(*self.levels[[0, -1]]))
+        new = ~np.isin(levels, self.levels)
+        if self._whole is None or not new.any():
+            return values
+        values[..., new] = np.stack([c.quantiles(levels[new]) for c in self._whole], axis=1)
+        # The quantiles already shown are exact, so the new ones must not cross them.
+        after = np.searchsorted(self.levels, levels[new])
+        bounds = (self.values[..., k.clip(0, len(self.levels) - 1)] for k in (after - 1, after))
+        values[..., new] = values[..., new].clip(*bounds)
+        return values
+
+    def _preview(self) -> pd.DataFrame:
+        shown = self.select(slice(10))
         if len(self.levels) > len(SEVEN_LEVELS):
             shown = shown.at_levels(np.linspace(self.levels[0], self.levels[-1], 5))
         cells = [
             ["[" + ", ".join(f"{x:.4g}" for x in cell) + "]" for cell in row]
             for row in shown.values
         ]
-        levels = listing([level_name(level) for level in shown.levels])
         frame = pd.DataFrame(cells, shown.objects, shown.variables)
-        part = "" if shown.values.shape == self.values.shape else "in part, "
-        return f"{frame.to_html(border=0)}<p>{self!r}, shown {part}at {levels}</p>"
+        levels = listing([level_name(level) for level in shown.levels])
+        part = "" if shown.shape == self.shape else "in part, "
+        frame.attrs["caption"] = f", shown {part}at {levels}"
+        return frame
 
     def _long_frame(self, values: Floats, columns: list[str]) -> pd.DataFrame:
         index = pd.MultiIndex.from_product(
@@ -308,20 +414,6 @@ class QuantileTable:
                 raise ValueError(f"{place}: {fault} ({nearby}).")
 
 
-def as_levels(levels: ArrayLike) -> Floats:
-    """Return a read-only copy of at least two levels that rise within [0, 1]."""
-    array = np.array(levels, dtype=float)
-    rising = array.ndim == 1 and len(array) > 1 and (np.diff(array) > 0).all()
-    if not (rising and array[0] >= 0 and array[-1] <= 1):
-        raise ValueError(f"Levels must be two or more numbers that rise within [0, 1]: {array}")
-    array.flags.writeable = False
-    return array
-
-
-def level_name(level: float) -> str:
-    return f"{100 * level:.13g}%"
-
-
 def require_table(table: object) -> QuantileTable:
     """Refuse a bare array or DataFrame, whose meaning would have to be guessed."""
     if not isinstance(table, QuantileTable):
@@ -330,3 +422,15 @@ def require_table(table: object) -> QuantileTable:
             "Build one with qmlib.read_table or a QuantileTable.from_… constructor."
         )
     return table
+
+
+def _common_levels(tables: Sequence[QuantileTable]) -> Floats:
+    """The levels of all the tables or, if those are too many, the standard ones within them."""
+    levels = reduce(np.union1d, [table.levels for table in tables])
+    if len(levels) <= max(len(STANDARD_LEVELS), *(len(table.levels) for table in tables)):
+        return levels
+    return np.unique(STANDARD_LEVELS.clip(levels[0], levels[-1]))
+
+
+def _are_all_quantiles_at(levels: Floats, tables: Sequence[QuantileTable]) -> bool:
+    return all(t.is_piecewise_linear and np.array_equal(t.levels, levels) for t in tables)

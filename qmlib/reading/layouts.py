@@ -1,13 +1,14 @@
 """The layouts in which distributions come already summarised, long or wide."""
 
 from collections.abc import Iterable
+from functools import reduce
 from itertools import takewhile
 
 import numpy as np
 import pandas as pd
 
-from qmlib.core.names import listing
-from qmlib.quantiles.histograms import cell_name, check_size
+from qmlib.core.names import cell_name, listing
+from qmlib.quantiles.levels import check_table_size
 from qmlib.quantiles.samples import groups_of
 from qmlib.quantiles.table import QuantileTable
 from qmlib.reading.bins import WEIGHTS, are_bins
@@ -179,7 +180,7 @@ def _from_rows(pairs: pd.DataFrame, numbers: pd.DataFrame, levels: list[float]) 
     for short in np.flatnonzero(np.bincount(i) < len(variables))[:1]:
         absent = np.setdiff1d(np.arange(len(variables)), j[i == short])[0]
         raise ValueError(f"{cell_name(objects[short], variables[absent])}: there is no row.")
-    check_size(len(objects), len(variables), len(levels))
+    check_table_size(len(objects), len(variables), len(levels))
     values = numbers.to_numpy(float)[np.lexsort([j, i])].reshape(len(objects), len(variables), -1)
     return QuantileTable(values, levels, objects, variables)
 
@@ -188,18 +189,17 @@ def _from_columns(
     parts: dict[str, dict[float, pd.Series]], objects: pd.Series, record: Record
 ) -> QuantileTable:
     """Join variables, at every level that one of them has and all of them reach."""
-    least, most = max(map(min, parts.values())), min(map(max, parts.values()))
-    levels = sorted({level for part in parts.values() for level in part if least <= level <= most})
-    check_size(len(objects), len(parts), len(levels))
+    levels = sorted({level for part in parts.values() for level in part})
+    check_table_size(len(objects), len(parts), len(levels))
     columns = [column for part in parts.values() for column in part.values()]
     numbers = read_numbers(pd.concat(columns, axis=1), record).to_numpy(float)
     blocks = np.split(numbers, np.cumsum([len(part) for part in parts.values()])[:-1], axis=1)
     names = [str(name) for name in objects]
-    values = [
-        QuantileTable(block[:, None], list(part), names, [name]).at_levels(levels).values
+    tables = [
+        QuantileTable(block[:, None], list(part), names, [name])
         for (name, part), block in zip(parts.items(), blocks, strict=True)
     ]
-    return QuantileTable(np.concatenate(values, axis=1), levels, names, parts)
+    return reduce(QuantileTable.with_variables, tables)
 
 
 def _refuse_repeats(objects: pd.Series, groups: list[str] | None) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from qmlib.core.names import listing
+from qmlib.quantiles.storage import PREFIX, restore
 from qmlib.quantiles.table import QuantileTable
 from qmlib.reading.bins import is_long_table, with_plain_bins
 from qmlib.reading.cells import WORKBOOKS, file_cells, frame_cells
@@ -99,7 +100,11 @@ def _read(
         cells = file_cells(Path(source).expanduser(), record, encoding)
     if cells.empty:
         raise ValueError("The table has no rows.")
-    if marker_positions(cells):
+    extras = cells.loc[:, cells.columns.str.startswith(PREFIX)]
+    if extras.shape[1]:
+        names = cells.iloc[:, :2].apply(read_names)
+        table = restore(read_long(cells.drop(columns=extras.columns), [], record), names, extras)
+    elif marker_positions(cells):
         table = read_rsda(cells, record)
     else:
         cells = with_clear_brackets(without_subtotals(_with_distinct_names(cells), record), record)

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from qmlib.clustering.variables import wasserstein_coordinates
 from qmlib.core.names import listing
 from qmlib.densities.density_set import DensitySet
 from qmlib.densities.width import widths_between
 from qmlib.quantiles.table import QuantileTable
-from qmlib.quantiles.wasserstein import wasserstein_coordinates
+from qmlib.quantiles.wasserstein import variable_units
 from qmlib.report.report import counted, numbers
 from qmlib.report.short_names import evenly
 
@@ -184,7 +185,7 @@ def _as_ranges(ends: pd.DataFrame) -> list[str]:
 
 def _deviations(table: QuantileTable, labels: np.ndarray) -> np.ndarray:
     """Each object less its cluster's barycentre, on a common scale, in the table's shape."""
-    points = wasserstein_coordinates(table, scale=True)
+    points = wasserstein_coordinates(table) / variable_units(table).repeat(len(table.levels))
     for label in np.unique(labels):
         points[labels == label] -= points[labels == label].mean(axis=0)
     return points.reshape(table.values.shape)

@@ -20,7 +20,8 @@ from qmlib.plots.factors import arrow_paths, loadings
 from qmlib.plots.lookup import predicted_against_observed
 from qmlib.plots.style import GREY, INK, PALETTE, Colours, plain
 from qmlib.plots.trees import dendrogram
-from qmlib.quantiles.table import QUARTILES, QuantileTable
+from qmlib.quantiles.levels import QUARTILES
+from qmlib.quantiles.table import QuantileTable
 from qmlib.quantiles.wasserstein import barycentres
 from qmlib.report.short_names import evenly, short_names
 

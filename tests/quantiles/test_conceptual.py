@@ -1,10 +1,12 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from numpy.testing import assert_allclose
 from scipy.cluster.hierarchy import is_monotonic, is_valid_linkage, linkage
 from sklearn.base import clone
 
@@ -82,7 +84,15 @@ def test_a_constant_variable_ranks_last():
     assert list(ConceptualClustering().fit(table).feature_ranking_.index) == ["x", "flat"]
 
 
-@pytest.mark.parametrize("count", [0, 9, 2.5])
-def test_an_impossible_count_is_refused(oil, count):
+def test_more_clusters_than_objects_are_refused(oil):
     with pytest.raises(ValueError, match="from 1 to 8"):
-        ConceptualClustering(n_clusters=count).fit(oil)
+        ConceptualClustering(n_clusters=9).fit(oil)
+
+
+def test_one_outlier_among_raw_rows_does_not_change_the_tree():
+    rows = pd.DataFrame({"g": np.arange(4).repeat(20), "x": np.arange(80.0) ** 2})
+    clean = ConceptualClustering().fit(QuantileTable.from_samples(rows, "g"))
+    rows.loc[19, "x"] = 1e9
+    table = QuantileTable.from_samples(rows, "g")
+    assert_allclose(ConceptualClustering().fit(table).linkage_, clean.linkage_)
+    assert ConceptualClustering(trim=0).fit(table).concepts_.values.max() == 1e9

@@ -46,11 +46,6 @@ def test_rounded_probabilities_are_rescaled():
     assert_allclose(histograms([(0, 1, 0.33), (1, 2, 0.33), (2, 3, 0.33)]).levels, np.arange(4) / 3)
 
 
-def test_too_many_bends_give_even_levels():
-    shares = np.linspace(0.1, 0.9, 600)
-    assert len(histograms(*([(0, 1, p), (1, 3, 1 - p)] for p in shares)).levels) == 201
-
-
 @pytest.mark.parametrize(
     ("bins", "message"),
     [

@@ -36,25 +36,11 @@ def test_whole_weights_equal_repeated_rows(frame, levels):
 
 
 def test_fractional_weights_have_no_unit():
-    frame = pd.DataFrame({"g": "a", "x": [5, 1, 9, 2], "w": [1, 2, 3, 1]})
+    frame = pd.DataFrame({"g": "a", "x": [5, 1, 9, 2], "w": [0.5, 1, 1.5, 0.5]})
     scaled = from_samples(frame.assign(w=frame["w"] / 7), "g", LEVELS, "w")
     assert_allclose(scaled.values, from_samples(frame, "g", LEVELS, "w").values)
-
-
-@pytest.mark.parametrize(
-    ("rows", "first"), [(11, 0.1), (20, 0.075), (21, 0.05), (41, 0.025), (100, 0.025), (101, 0.01)]
-)
-def test_one_outlier_cannot_move_the_default_levels(rows, first):
-    frame = pd.DataFrame({"g": "a", "x": np.arange(rows, dtype=float)})
-    clean = from_samples(frame, "g")
-    frame.loc[[0, rows - 1], "x"] = [-1e9, 1e9]
-    assert clean.levels[0] == first
-    assert_allclose(from_samples(frame, "g").values, clean.values, atol=1e-4)
-
-
-def test_a_tiny_group_does_not_trim_the_others():
-    frame = pd.DataFrame({"g": ["a"] * 200 + ["b"] * 2, "x": range(202)})
-    assert from_samples(frame, "g").levels[0] == 0.01
+    equal = from_samples(frame.assign(w=0.3), "g", LEVELS, "w")
+    assert_allclose(equal.values[0, 0], frame["x"].quantile(LEVELS))
 
 
 def test_several_columns_name_a_group():

@@ -10,7 +10,6 @@ from qmlib.clustering.kmeans import WassersteinKMeans
 from qmlib.clustering.ward import WassersteinWard
 from qmlib.quantiles.wasserstein import (
     barycentres,
-    wasserstein_coordinates,
     wasserstein_correlation,
     wasserstein_split,
     wasserstein_std,
@@ -63,8 +62,16 @@ def test_far_from_the_origin_and_beside_an_outlier(table):
 
 def test_scaling_removes_units(table):
     other = QuantileTable(table.values * np.array([[1e-9], [1], [1e9]]), LEVELS)
-    assert_allclose(pairwise_wasserstein(other, True), pairwise_wasserstein(table, True))
-    assert wasserstein_coordinates(table, scale=True).var(axis=0).sum() == pytest.approx(3)
+    distances = pairwise_wasserstein(table, scale=True)
+    assert_allclose(pairwise_wasserstein(other, scale=True), distances)
+    assert (distances**2).mean() / 2 == pytest.approx(3)
+
+
+def test_one_table_is_measured_against_another(table):
+    other = table[2:].select([2, 0, 1])
+    assert_allclose(pairwise_wasserstein(table[:3], other), pairwise_wasserstein(table)[:3, 2:])
+    with pytest.raises(TypeError, match="Write scale=True"):
+        pairwise_wasserstein(table, True)
 
 
 def test_scaling_does_not_magnify_rounding_noise():
@@ -82,7 +89,7 @@ def test_the_split_follows_the_moments_and_sums_to_the_distance(table):
 
 def test_a_point_differs_from_an_interval_in_no_shape():
     split = wasserstein_split(QuantileTable([[[1, 1]], [[0, 6]]], [0, 1]), 0, 1)
-    assert_allclose(split, [[4, 3, 0]])
+    assert_allclose(split, [[4, 3, 0]], atol=1e-14)
 
 
 def test_barycentres_average_quantiles(table):
@@ -111,10 +118,9 @@ def test_clusters_see_shape_on_a_common_scale(method, shapes):
 
 
 @pytest.mark.parametrize("method", [WassersteinKMeans, WassersteinWard])
-@pytest.mark.parametrize("count", [0, 1.5, 3])
-def test_clusters_cannot_outnumber_distinct_objects(method, count):
+def test_clusters_cannot_outnumber_distinct_objects(method):
     with pytest.raises(ValueError, match="from 1 to 2"):
-        method(count).fit(QuantileTable([[[0, 1]], [[0, 1]], [[2, 3]]], [0, 1]))
+        method(3).fit(QuantileTable([[[0, 1]], [[0, 1]], [[2, 3]]], [0, 1]))
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 4])
@@ -137,6 +143,7 @@ def test_one_cluster_has_the_total_variance_for_inertia(table):
 
 
 def test_distances_are_filled_in_across_blocks_of_rows():
-    places = np.random.default_rng(0).normal(size=150)
+    places = np.random.default_rng(0).normal(size=600)
     table = QuantileTable(places[:, None, None] + [0, 1], [0, 1])
     assert_allclose(pairwise_wasserstein(table), np.abs(places[:, None] - places), atol=1e-12)
+    assert_allclose(pairwise_wasserstein(table[:300], table), np.abs(places[:300, None] - places))

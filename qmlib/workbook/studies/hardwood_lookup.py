@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from qmlib.quantiles.blocks import Blocks
+from qmlib.quantiles.levels import level_name
 from qmlib.quantiles.pairing import column
-from qmlib.quantiles.table import QuantileTable, level_name
+from qmlib.quantiles.table import QuantileTable
 
 
 def inferred_blocks(

@@ -8,7 +8,8 @@ from scipy.stats import rankdata
 
 from qmlib.core.types import Floats
 from qmlib.datasets.published import printed
-from qmlib.quantiles.table import QuantileTable, level_name
+from qmlib.quantiles.levels import level_name
+from qmlib.quantiles.table import QuantileTable
 
 # New values of the moisture index, by taxon and level: {("AlE", "50%"): 0.93}.
 Change = Mapping[tuple[str, str], float]

@@ -1,0 +1,1 @@
+from .style import use_style as use_style
