@@ -7,7 +7,7 @@ ifneq ($(wildcard ../shared/data),)
 export QMLIB_DATA ?= $(abspath ../shared/data)
 endif
 
-.PHONY: figures test lint lab bench
+.PHONY: figures test lint lab bench accuracy
 
 figures: .venv/installed
 	$(BIN)/qmlib reproduce
@@ -26,6 +26,9 @@ lab: .venv/installed
 bench: .venv/installed
 	$(INSTALL) ".[bench]"
 	$(BIN)/python tests/benchmarks/run.py $(ROWS)
+
+accuracy: .venv/installed
+	$(BIN)/python tests/benchmarks/accuracy.py $(PARTS)
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
