@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from qmlib.core.types import Floats
 from qmlib.plots.labels import label_points
 from qmlib.plots.style import GREY, INK, PALETTE, Colours, colour_by_name, plain
 from qmlib.quantiles.table import QuantileTable
@@ -30,9 +31,8 @@ def distribution_functions(
     >>> table = QuantileTable.from_intervals([[0, 5], [1, 0], [7, 2]], [[2, 6], [4, 3], [9, 8]])
     >>> distribution_functions(Figure().subplots(), table, table.variables[0])
     """
-    values = table.select(variable).values[:, 0]
     ax.set(xlabel=plain(variable), ylabel="Cumulative probability")
-    _curves(ax, np.stack(np.broadcast_arrays(values, table.levels), axis=-1), table, colours)
+    _curves(ax, [corners[:, ::-1] for corners in _corners(table, variable)], table, colours)
 
 
 def quantile_functions(
@@ -55,9 +55,44 @@ def quantile_functions(
     >>> table = QuantileTable.from_intervals([[0, 5], [1, 0], [7, 2]], [[2, 6], [4, 3], [9, 8]])
     >>> quantile_functions(Figure().subplots(), table, table.variables[0])
     """
-    values = table.select(variable).values[:, 0]
     ax.set(xlabel="Level", ylabel=plain(variable))
-    _curves(ax, np.stack(np.broadcast_arrays(table.levels, values), axis=-1), table, colours)
+    _curves(ax, _corners(table, variable), table, colours)
+
+
+def quantile_bars(
+    ax: Axes, table: QuantileTable, variable: str, colours: Colours | None = None
+) -> None:
+    """Draw a row for each object: an interval as a bar, and any other distribution as a box.
+
+    The box is the middle half, parted at the median. Its line spans `inner_quantiles`.
+    """
+    least, lower, median, upper, most = inner_quantiles(table.select(variable))[1][:, 0].T
+    rows, inks = np.arange(len(table)), [(colours or {}).get(n, PALETTE[0]) for n in table.objects]
+    thickness = min(5, 55 * ax.bbox.height / ax.figure.dpi / len(table))
+    if len(table.levels) == 2:
+        lower, upper = least, most
+    ax.hlines(rows, least, most, inks, linewidth=min(thickness, 0.8), alpha=0.6)
+    ax.hlines(rows, lower, upper, inks, linewidth=thickness)
+    unseen = upper - lower <= 0.02 * (most.max() - least.min())
+    ax.scatter(median, rows, unseen * max(thickness**2, 3), inks, linewidths=0)
+    if len(table.levels) > 2 and thickness > 3:
+        ax.vlines(median[~unseen], rows[~unseen] - 0.3, rows[~unseen] + 0.3, "white", linewidth=1)
+    ax.set_ylim(len(table) - 0.3, -0.7)
+    ax.tick_params("y", length=0)
+    ax.spines["left"].set_visible(False)
+    ax.grid(axis="x")
+
+
+def inner_quantiles(table: QuantileTable) -> tuple[Floats, Floats]:
+    """Five levels that outline a table, and its quantiles at them.
+
+    They are the quartiles and the outer levels. Whole distributions stop at 2.5% and 97.5%,
+    since one outlier or a thin tail would squeeze the rest of a picture.
+    """
+    outer = table.levels[[0, -1]] if table.is_piecewise_linear else np.array([0.025, 0.975])
+    levels = np.array([outer[0], 0.25, 0.5, 0.75, outer[1]]).clip(*table.levels[[0, -1]])
+    distinct, place = np.unique(levels, return_inverse=True)
+    return distinct, table.at_levels(distinct).values[..., place]
 
 
 def cut_points(ax: Axes, histogram: QuantileTable, levels: np.ndarray) -> None:
@@ -75,18 +110,35 @@ def cut_points(ax: Axes, histogram: QuantileTable, levels: np.ndarray) -> None:
     ax.set(xlabel=plain(histogram.variables[0]), ylabel="Cumulative probability")
 
 
-def _curves(ax: Axes, curves: np.ndarray, table: QuantileTable, colours: Colours | None) -> None:
+def _corners(table: QuantileTable, variable: str) -> list[Floats]:
+    """The points (level, value) at which each object's quantile function bends or jumps."""
+    (column,) = table.select(variable).distributions
+    least, most = column.coverage[column.owner].T
+    shares = np.c_[column.cumulative - column.probability, column.cumulative]
+    levels = least[:, None] + shares * (most - least)[:, None]
+    points = np.stack([levels, np.c_[column.lower, column.upper]], axis=-1)
+    return [own.reshape(-1, 2) for own in np.split(points, column.offsets[1:-1])]
+
+
+def _curves(ax: Axes, curves: list[Floats], table: QuantileTable, colours: Colours | None) -> None:
     colours = colours or colour_by_name(table.objects)
     for name, curve in zip(table.objects, curves, strict=True):
         ax.plot(*curve.T, color=colours[name])
     label_points(ax, _label_positions(curves), table.objects, colours)
 
 
-def _label_positions(curves: np.ndarray) -> np.ndarray:
+def _label_positions(curves: list[Floats]) -> Floats:
     """On each curve, the point farthest from all the others: the clearest place for its name."""
-    along = np.linspace(0, curves.shape[1] - 1, 200)[4:-4]
-    dense = np.apply_along_axis(lambda x: np.interp(along, np.arange(len(x)), x), 1, curves)
-    scaled = dense / np.ptp(curves, axis=(0, 1)).clip(1e-300)
+    spans, along = np.ptp(np.vstack(curves), axis=0).clip(1e-300), np.linspace(0, 1, 200)[4:-4]
+    # Both coordinates rise along a curve, so their sum measures the way along it.
+    ways = [(curve / spans).sum(axis=1) for curve in curves]
+    dense = np.array(
+        [
+            np.transpose([np.interp(way[0] + along * np.ptp(way), way, x) for x in curve.T])
+            for curve, way in zip(curves, ways, strict=True)
+        ]
+    )
+    scaled = dense / spans
     positions = []
     for i, own in enumerate(scaled):
         others = np.delete(scaled, i, axis=0).reshape(-1, 2)

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from qmlib.core.estimators import COUNT, Clusterer, cluster_names
 from qmlib.core.trees import cut_tree
 from qmlib.core.types import Floats
+from qmlib.quantiles.distributions import LEVEL_DECIMALS
 from qmlib.quantiles.merging import merge_boxes
 from qmlib.quantiles.table import QuantileTable, require_table
 from qmlib.quantiles.wasserstein import distances_in_units
@@ -29,9 +30,10 @@ class ConceptualClustering(Clusterer):
     n_clusters : int, optional
         By default the tree is cut where the height rises most.
     trim : float, default 0.1
-        One outlier can set the extremes of raw rows, so their range runs from this level to
-        1 − `trim`, as the paper's does for its fatty acids. Intervals, histograms and given
-        quantiles are taken whole.
+        One outlier sets the extremes of raw rows, and the design of a form sets those of its
+        histograms. So their range runs from this level to 1 − `trim`, as the paper's does for its
+        fatty acids. Intervals and given quantiles are taken whole, and so are histograms that bend
+        only at the table's levels, like the paper's hardwoods.
 
     Attributes
     ----------
@@ -113,8 +115,11 @@ class ConceptualClustering(Clusterer):
         if not table.is_piecewise_linear:
             inner = np.array([self.trim, 1 - self.trim])
             for j, column in enumerate(table.distributions):
-                is_sample = column.row_share > 0
-                ends[is_sample, j] = column.quantiles(inner)[is_sample]
+                least, most = column.coverage[column.owner].T
+                bends = (least + column.cumulative * (most - least)).round(LEVEL_DECIMALS)
+                given = np.isin(bends, table.levels.round(LEVEL_DECIMALS)).all()
+                if column.row_share.any() or not given:
+                    ends[:, j] = column.quantiles(inner)
         return QuantileTable(ends, (0, 1), table.objects, table.variables)
 
     def _units(self) -> Floats:
