@@ -1,4 +1,4 @@
-"""The made-up densities of the cluster-width paper, and stand-ins for those it leaves out."""
+"""The synthetic densities of the cluster-width paper, and stand-ins for those it leaves out."""
 
 from typing import Any
 
@@ -25,8 +25,8 @@ def three_bivariate_normals() -> dict[str, Any]:
     return _numbered(map(stats.multivariate_normal, means, covariances))
 
 
-def random_bells(sets: int, seed: int = 0) -> list[DensitySet]:
-    """Sets of two to six bell-shaped histograms, from nearly equal to nearly disjoint."""
+def random_normals(sets: int, seed: int = 0) -> list[DensitySet]:
+    """Sets of two to six binned normal densities, from nearly equal to nearly disjoint."""
     random, edges = np.random.default_rng(seed), np.linspace(-30, 30, 301)
     drawn = []
     for _ in range(sets):
@@ -41,10 +41,10 @@ def random_bells(sets: int, seed: int = 0) -> list[DensitySet]:
 def uniform_classes(mixing: float = 0.0, seed: int = 0) -> tuple[DensitySet, NDArray[np.intp]]:
     """Example 1 and its true classes: 50 densities f₁, then 50 of λ f₁ + (1 − λ) f₂.
 
-    `mixing` is λ. Each end of each interval draws its own shift from U(0, 4).
+    `mixing` is λ. The four shifts λ₁ to λ₄ are drawn once from U(0, 4), for all the intervals.
     """
     i = np.arange(1, 51)
-    shift = np.random.default_rng(seed).uniform(0, 4, size=(4, 50))
+    shift = np.random.default_rng(seed).uniform(0, 4, size=4)
     lower = np.r_[4 * (i - 1) + shift[0], 805 - 5 * i - shift[2]]
     upper = np.r_[195 + 5 * i + shift[1], 1004 - 4 * i - shift[3]]
     intervals = QuantileTable.from_intervals(lower[:, None], upper[:, None])
@@ -53,17 +53,20 @@ def uniform_classes(mixing: float = 0.0, seed: int = 0) -> tuple[DensitySet, NDA
     return DensitySet.from_quantiles(intervals).mixtures(weights, names), np.repeat([0, 1], 50)
 
 
-def student_classes(spacing: float = 2.0) -> tuple[dict[str, Any], NDArray[np.intp]]:
-    """A stand-in for Example 2, and its true classes: three rows of three bivariate t(3).
+def student_classes(
+    spacing: float = 2.0, angle: float = 90.0
+) -> tuple[dict[str, Any], NDArray[np.intp]]:
+    """A stand-in for Example 2, and its true classes: three classes of three bivariate t(3).
 
-    Each row is a middle density and then its two neighbours, `spacing` away on either side.
-    The rows lie along the sides of a triangle, 7 from its centre, and every Σ is the identity.
+    Each class is a corner density and then two others, each `spacing` from it, that open outwards
+    at `angle` degrees: 90 makes an L and 180 a row. The corners form a triangle, 7 from its
+    centre, and every Σ is the identity.
     """
     means = []
-    for angle in np.radians([90, 210, 330]):
-        outward = np.array([np.cos(angle), np.sin(angle)])
-        along = np.array([outward[1], -outward[0]])
-        means += [7 * outward + step * spacing * along for step in (0, -1, 1)]
+    for outward in (90, 210, 330):
+        bearings = np.radians([outward, outward - angle / 2, outward + angle / 2])
+        corner, *arms = np.column_stack([np.cos(bearings), np.sin(bearings)])
+        means += [7 * corner, *(7 * corner + spacing * arm for arm in arms)]
     return _numbered(stats.multivariate_t(mean, df=3) for mean in means), np.repeat([0, 1, 2], 3)
 
 

@@ -30,7 +30,7 @@ def landscape(densities: DensitySet, x: tuple[float, float], y: tuple[float, flo
         raise ValueError(f"A landscape needs formulas of two variables, not {densities!r}.")
     some = slice(len(cells) // REPLICATES)
     logs = np.log(np.maximum(densities.masses[:, some] / cells.volumes[some], 1e-300))
-    mesh_x, mesh_y = np.meshgrid(np.linspace(*x, 151), np.linspace(*y, 151))
+    mesh_x, mesh_y = np.meshgrid(np.linspace(*x, 121), np.linspace(*y, 121))
     # Logarithms of bells bend gently, so they interpolate well even where points are few.
     interpolate = CloughTocher2DInterpolator(cells.points[some], logs.T, maxiter=20, tol=1e-2)
     heights = np.exp(interpolate(mesh_x, mesh_y)).transpose(2, 0, 1)

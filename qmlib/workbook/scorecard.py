@@ -18,6 +18,8 @@ UNEXPLAINED = "unexplained"
 _GIVEN = Difference("given", "These are printed inputs, so agreement confirms nothing.", [])
 # The look-behind spares the digits in names such as GDC5.
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?(?:e[-+]?\d+)?")
+_SPREAD = "# (#–#)"
+_WITHIN_SPREAD = "The result is random, and the printed value lies within our range over the draws."
 
 
 class ScorecardError(Exception):
@@ -44,6 +46,13 @@ def as_text(value: Any, digits: int = 10) -> str:
     if isinstance(value, Real):
         return f"{round(float(value), 12) + 0.0:.{digits}g}"  # adding 0.0 turns -0.0 into 0.0
     return str(value)
+
+
+def spread(draws: Iterable[float]) -> str:
+    """Write a random result as "mean (least–greatest)". It is scored against that range."""
+    values = pd.Series(list(draws), dtype=float)
+    mean, low, high = (as_text(value, 6) for value in values.agg(["mean", "min", "max"]))
+    return mean if low == high else f"{mean} ({low}–{high})"
 
 
 def cells_of(frame: pd.DataFrame) -> dict[str, tuple[str, str]]:
@@ -79,20 +88,26 @@ def count_agreeing(printed: pd.DataFrame, computed: pd.DataFrame) -> int:
 
 
 def _score(cell: str, printed: str, computed: str, recorded: Difference | None) -> Score:
-    theirs, ours = _NUMBER.findall(printed), [float(x) for x in _NUMBER.findall(computed)]
-    gap, agrees = float("inf"), False
-    if _NUMBER.sub("#", printed) == _NUMBER.sub("#", computed):
+    is_spread = _NUMBER.sub("#", computed) == _SPREAD
+    expected = _SPREAD.replace("#", printed) if is_spread else printed
+    theirs, ours = _NUMBER.findall(expected), [float(x) for x in _NUMBER.findall(computed)]
+    gap, agrees, covered = float("inf"), False, False
+    if _NUMBER.sub("#", expected) == _NUMBER.sub("#", computed):
         decimals = [len(number.partition(".")[2]) for number in theirs]
         gaps = [abs(float(a) - b) for a, b in zip(theirs, ours, strict=True)]
         agrees = all(g <= 0.5 * 10.0**-d + 1e-9 for g, d in zip(gaps, decimals, strict=True))
         gap = max(gaps, default=0.0)
+        if is_spread:
+            covered = round(ours[1], decimals[0]) <= float(printed) <= round(ours[2], decimals[0])
         # A differing whole number gets one more digit, so that the size of the gap shows.
         shown = iter(
             as_text(round(x, 1)) if d == 0 else f"{round(x, d) + 0.0:.{d}f}"
             for x, d in zip(ours, decimals, strict=True)
         )
         computed = printed if agrees else _NUMBER.sub(lambda _: next(shown), computed)
-    if recorded is None:
+    if covered and not agrees and (recorded is None or recorded.verdict != "stand-in"):
+        verdict, reason = "close", _WITHIN_SPREAD
+    elif recorded is None:
         verdict, reason = ("match", "") if agrees else (UNEXPLAINED, "no reason is recorded")
     elif agrees and recorded.verdict not in (*DEPENDENT, "stand-in"):
         verdict, reason = UNEXPLAINED, "the recorded difference has gone"

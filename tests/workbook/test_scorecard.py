@@ -6,7 +6,7 @@ from qmlib import QuantilePCA
 from qmlib.datasets.published import Difference
 from qmlib.workbook.chapter import Chapter
 from qmlib.workbook.marked_table import marked_table
-from qmlib.workbook.scorecard import ScorecardError, read_scorecard, score_item
+from qmlib.workbook.scorecard import ScorecardError, read_scorecard, score_item, spread
 
 
 def score(printed, computed, verdict=None, tolerance=None):
@@ -19,6 +19,12 @@ def score(printed, computed, verdict=None, tolerance=None):
 @pytest.mark.parametrize(
     ("printed", "computed", "verdict"),
     [
+        ("0", spread([0, 0, 0]), "match"),
+        ("0.77", spread([0.768, 0.771]), "match"),
+        ("0", spread([0, 2, 7]), "close"),
+        ("0.768", spread([0.761, 0.7676]), "close"),
+        ("0.768", spread([0.775, 0.786]), "unexplained"),
+        ("yes", spread([0, 1]), "unexplained"),
         ("0.933", 0.9325, "match"),
         ("0.933", 0.93249, "unexplained"),
         ("24", 23.8, "match"),
