@@ -94,11 +94,15 @@ def common_cells(cells: Sequence[Cells]) -> Cells:
     """The cells that all share, or else the coarsest grid that contains every grid."""
     if all(other == cells[0] for other in cells[1:]):
         return cells[0]
+    parts = [each for each in cells if isinstance(each, Parts)]
+    if len(parts) == len(cells) and len({each.names for each in parts}) == 1:
+        blocks = zip(*(each.blocks for each in parts), strict=True)
+        return Parts(parts[0].names, tuple(map(common_cells, blocks)))
     grids = [grid for grid in cells if isinstance(grid, Grid)]
     if len(grids) < len(cells) or len({len(grid.shape) for grid in grids}) > 1:
         raise ValueError(
-            "These densities lie on different cells, and only grids of one dimension can be put "
-            "on common ones. Build them in one call, or with the same features."
+            "These densities lie on different cells, and only grids of the same variables can be "
+            "put on common ones. Build them in one call, or with the same features."
         )
     return Grid([_united(axes) for axes in zip(*(grid.edges for grid in grids), strict=True)])
 
@@ -107,8 +111,11 @@ def refined(masses: Floats, old: Cells, new: Cells) -> Floats:
     """Spread masses evenly over the finer cells that `common_cells` gave."""
     if old == new:
         return masses
-    assert isinstance(old, Grid) and isinstance(new, Grid)
     check_memory(len(masses), len(new))
+    if isinstance(old, Parts) and isinstance(new, Parts):
+        blocks = (masses[:, old.columns(name)] for name in old.names)
+        return np.hstack(list(map(refined, blocks, old.blocks, new.blocks)))
+    assert isinstance(old, Grid) and isinstance(new, Grid)
     masses = masses.reshape(-1, *old.shape)
     for axis, (coarse, fine) in enumerate(zip(old.edges, new.edges, strict=True), start=1):
         starts, widths = fine[:-1], np.diff(fine)

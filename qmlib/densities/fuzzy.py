@@ -2,46 +2,83 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Self
+from numbers import Real
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
-from qmlib.core.checks import check_count, check_number
 from qmlib.core.compiling import compiled
+from qmlib.core.estimators import COUNT, Clusterer, cluster_names
 from qmlib.core.names import aligned
 from qmlib.core.progress import progress
 from qmlib.core.threads import in_threads, row_blocks
 from qmlib.core.types import Floats, read_only
-from qmlib.densities.cells import common_cells, refined
 from qmlib.densities.density_set import DensitySet, require_densities
-from qmlib.densities.width import widths_between
+from qmlib.densities.width import pairwise_width, widths_between
 from qmlib.densities.width_loops import block_widths
 
-FUZZINESS_LADDER = (2.0, 1.5, 1.25, 1.1, 1.05, 1.01)
+DEFAULT_FUZZINESSES = (2.0, 1.5, 1.25, 1.1, 1.05, 1.01)
 LEAST_LEAD = 1 / 3
 
 
-class FuzzyClustering(ClusterMixin, BaseEstimator):
+class FuzzyClustering(Clusterer):
     """The paper's FCA. It alternates two steps until no membership changes by `tol`:
 
     1. each cluster's representative is vᵢ = Σⱼ μᵢⱼᵐ fⱼ / Σⱼ μᵢⱼᵐ (equation 24);
     2. μᵢⱼ is proportional to w(vᵢ, fⱼ)^(−2 / (m − 1)), and sums to 1 over the clusters.
 
-    `fuzziness` is m, above 1. The paper's 2 can draw representatives together until every
-    membership is 1/c. So by default m steps down from 2 until, in every cluster, the members'
-    own membership leads their next by a third on average.
+    Parameters
+    ----------
+    n_clusters : int
+    fuzziness : float above 1, optional
+        The exponent m. The paper's 2 can draw representatives together until all memberships are
+        equal. So by default m steps down from 2 until, in every cluster, the members' own
+        membership exceeds their next by a third on average.
+    init : array, optional
+        A start in place of the random ones: a label for each object, such as
+        `SelfUpdatingClustering.labels_`, or memberships (objects × clusters).
+    n_init : int
+        The number of random starts, of which the one with the least `objective_` is kept.
+    max_iter : int
+    tol : float
+    random_state : int, RandomState or None
 
-    The best of `n_init` seeded starts is kept, judged by Σ μᵐ w². Or give `init`: a label for
-    each object (such as `SelfUpdatingClustering.labels_`) or memberships (objects × clusters).
+    Attributes
+    ----------
+    membership_ : array of shape (objects, clusters)
+    labels_ : array of shape (objects,)
+        The cluster of each object's greatest membership.
+    representatives_ : DensitySet
+    objective_ : float
+        Σ μᵐ w², over all objects and clusters.
+    n_clusters_, fuzziness_, n_iter_, converged_
+        The settings that were used, and how the kept start ended.
 
-    Results: `membership_` (objects × clusters), `labels_`, `representatives_` (a DensitySet),
-    `fuzziness_`, `objective_`, `n_iter_` and `converged_`.
+    Examples
+    --------
+    >>> densities = DensitySet.from_histograms([[9, 1], [8, 2], [2, 8], [1, 9]], [0, 1, 2])
+    >>> model = FuzzyClustering(n_clusters=2).fit(densities)
+    >>> model.labels_.tolist()
+    [0, 0, 1, 1]
+    >>> model.predict_membership(DensitySet.from_histograms([[6, 4]], [0, 1, 2])).round(2)
+    array([[0.76, 0.24]])
     """
+
+    _plot_function = "plot_cluster_centres"
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "n_clusters": [COUNT],
+        "fuzziness": [Interval(Real, 1, None, closed="neither"), None],
+        "init": ["array-like", None],
+        "n_init": [COUNT],
+        "max_iter": [COUNT],
+        "tol": [Interval(Real, 0, None, closed="left")],
+        "random_state": ["random_state"],
+    }
 
     def __init__(
         self,
@@ -62,16 +99,17 @@ class FuzzyClustering(ClusterMixin, BaseEstimator):
         self.tol = tol
         self.random_state = random_state
 
-    def fit(self, densities: DensitySet, y: None = None) -> Self:
-        masses = require_densities(densities).masses
-        self._check_settings(len(masses))
+    def fit(self, densities: DensitySet, y: Any = None) -> Self:
+        """Cluster the densities. Only `score` uses `y`."""
+        self._check_fit(require_densities(densities), y)
+        masses = densities.masses
         start = None if self.init is None else aligned(self.init, densities.objects)
         random = check_random_state(self.random_state)
         seeds = random.randint(2**31 - 1, size=self.n_init if self.init is None else 1)
-        ladder = FUZZINESS_LADDER if self.fuzziness is None else (float(self.fuzziness),)
-        for fuzziness in ladder:
+        candidates = DEFAULT_FUZZINESSES if self.fuzziness is None else (float(self.fuzziness),)
+        for fuzziness in candidates:
             best = self._run(masses, fuzziness, start, seeds[0])
-            if fuzziness != ladder[-1] and not _distinct(best.membership):
+            if fuzziness != candidates[-1] and not _distinct(best.membership):
                 continue
             for seed in progress(seeds[1:], "Restarts"):
                 run = self._run(masses, fuzziness, start, seed)
@@ -81,10 +119,10 @@ class FuzzyClustering(ClusterMixin, BaseEstimator):
         order = np.arange(self.n_clusters)
         if self.init is None:  # number the clusters as they first appear
             order = np.array(list(dict.fromkeys([*best.membership.argmax(axis=1), *order])))
-        names = [f"cluster {number + 1}" for number in range(self.n_clusters)]
+        names = cluster_names(self.n_clusters)
         self.representatives_ = DensitySet(best.representatives[order], densities.cells, names)
         self.membership_ = best.membership[:, order]
-        self.labels_ = self.membership_.argmax(axis=1)
+        self.labels_, self.n_clusters_ = self.membership_.argmax(axis=1), self.n_clusters
         self.fuzziness_, self.objective_ = fuzziness, best.objective
         self.n_iter_, self.converged_ = best.iterations, best.converged
         if not best.converged:
@@ -95,26 +133,18 @@ class FuzzyClustering(ClusterMixin, BaseEstimator):
     def predict_membership(self, densities: DensitySet) -> Floats:
         """Memberships of new densities. Those on another grid are compared on a common one."""
         check_is_fitted(self)
-        both = require_densities(densities), self.representatives_
-        cells = common_cells([part.cells for part in both])
-        widths = widths_between(*(refined(part.masses, part.cells, cells) for part in both))
-        return memberships(widths, self.fuzziness_)
+        return memberships(pairwise_width(densities, self.representatives_), self.fuzziness_)
 
     def predict(self, densities: DensitySet) -> NDArray[np.intp]:
+        """The cluster of each density's nearest representative."""
         return self.predict_membership(densities).argmax(axis=1)
 
-    def _check_settings(self, objects: int) -> None:
-        for name in ("n_clusters", "n_init", "max_iter"):
-            check_count(name, getattr(self, name))
-        check_number("tol", self.tol, 0, inclusive=True)
-        if self.fuzziness is not None:
-            check_number("fuzziness", self.fuzziness, 1)
-        if self.n_clusters > objects:
-            raise ValueError(f"n_clusters is {self.n_clusters}, but there are {objects} densities.")
+    def _distances(self, objects: DensitySet) -> Floats:
+        return pairwise_width(objects)
 
     def _run(self, masses: Floats, fuzziness: float, start: ArrayLike | None, seed: int) -> "_Run":
         if start is None:
-            membership = _spread_start(masses, self.n_clusters, np.random.default_rng(seed))
+            membership = _plus_plus_start(masses, self.n_clusters, np.random.default_rng(seed))
         else:
             membership = _given_start(start, len(masses), self.n_clusters)
         sums = np.zeros((self.n_clusters, masses.shape[1]))
@@ -205,7 +235,7 @@ def _add_weighted(sums: Floats, masses: Floats, weights: Floats) -> None:
                 )
 
 
-def _spread_start(masses: Floats, clusters: int, random: np.random.Generator) -> Floats:
+def _plus_plus_start(masses: Floats, clusters: int, random: np.random.Generator) -> Floats:
     """Draw densities far apart, as greedy k-means++ does, and join the rest to the nearest."""
     nearest = widths_between(masses, masses[random.integers(len(masses), size=1)])[:, 0]
     labels = np.zeros(len(masses), dtype=int)

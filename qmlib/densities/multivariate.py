@@ -86,7 +86,8 @@ def _sample(
 
 
 def _formula(distribution: Any, name: str) -> _Formula:
-    if type(distribution) is _DIRICHLET:
+    family = type(distribution)
+    if family is _DIRICHLET:
 
         def draw_shares(cube: Floats) -> Floats:
             gammas = np.maximum(gammaincinv(distribution.alpha, cube), 1e-300)
@@ -94,9 +95,9 @@ def _formula(distribution: Any, name: str) -> _Formula:
 
         space = ("simplex", len(distribution.alpha))
         return _Formula(lambda points: distribution.logpdf(points.T), draw_shares, space)
-    if type(distribution) is _NORMAL:
+    if family is _NORMAL:
         centre, shape, freedom = distribution.mean, distribution.cov, np.inf
-    elif type(distribution) is _STUDENT:
+    elif family is _STUDENT:
         centre, shape, freedom = distribution.loc, distribution.shape, distribution.df
     else:
         raise ValueError(

@@ -107,8 +107,11 @@ def _edges(marginals: Sequence[_Marginal], limits: Floats, axes: int) -> Floats:
     for values, counts, smoothed, bandwidths in marginals:
         drawn = np.searchsorted(smoothed.cumsum(), _LEVELS * smoothed.sum())
         draws = np.sort(values[drawn] + _OFFSETS * bandwidths[drawn])
-        ends = (values - REACH * bandwidths).min(), (values + REACH * bandwidths).max()
-        quantiles.append(np.unique(np.r_[draws[:: 512 // wanted], ends].clip(*limits)))
+        # Two more marks leave an edge just past the reach of the kernels, so that no mass falls
+        # in the empty cell that leads to a distant sample.
+        reaches = np.c_[[REACH, REACH + 1][: 2 if axes == 1 else 1]] * bandwidths
+        ends = (values - reaches).min(axis=1), (values + reaches).max(axis=1)
+        quantiles.append(np.unique(np.r_[draws[:: 512 // wanted], *ends].clip(*limits)))
         points.append(values[smoothed < counts])
     return shared_edges(quantiles, np.concatenate(points), most)
 

@@ -9,7 +9,6 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose
 
 from qmlib import DensitySet, QuantileTable, cluster_width, pairwise_width
-from qmlib.densities import bridge
 
 histograms = DensitySet.from_histograms
 
@@ -96,6 +95,25 @@ def test_equal_masses_on_different_edges_are_different_densities():
     assert both.masses.tolist() == [[0.75, 0.25, 0], [0, 0.5, 0.5]]
 
 
+def test_one_set_is_measured_against_another_on_other_cells(three):
+    other = histograms([[1], [1]], [1, 5])
+    expected = [[0.75] * 2, [0.25] * 2, [0.5] * 2]
+    assert_allclose(pairwise_width(three, other), expected)
+    combined = [DensitySet.combine({"u": each, "v": each}) for each in (three, other)]
+    assert_allclose(pairwise_width(*combined), expected)
+
+
+def test_attributes_follow_the_objects(three):
+    kinds, sizes = pd.Series(list("xyz"), name="kind"), pd.Series([1, 2, 3], name="size")
+    first, second = (
+        three.with_attributes(kinds),
+        three.with_attributes(pd.concat([sizes, kinds], axis=1)),
+    )
+    part = DensitySet.combine({"first": first, "second": second}).part("first")
+    back = DensitySet.from_quantiles(DensitySet.concatenate([part[2], part[:2]]).to_quantiles())
+    assert back.attributes.to_dict("list") == {"kind": ["z", "x", "y"], "size": [3, 1, 2]}
+
+
 def test_point_masses_survive_on_common_cells():
     sets = [histograms([[1, 2, 1]], [0, 1, 1, 2]), histograms([[1, 1]], [1, 3, 3])]
     both = DensitySet.concatenate(sets)
@@ -129,12 +147,36 @@ def test_a_trimmed_variable_is_chosen_by_name():
         DensitySet.from_quantiles(table)
 
 
-def test_many_quantiles_share_few_cells_and_keep_a_common_point_mass(monkeypatch):
-    values = np.sort(np.random.default_rng(0).normal(size=(300, 1, 5))).clip(0)
+def test_histograms_cross_to_a_table_and_back_whole():
+    masses = np.random.default_rng(0).dirichlet(np.full(80, 0.3), 5)
+    masses[:, 10] = 0
+    densities = histograms(masses, np.r_[0, 0, np.geomspace(1, 1e6, 79)])
+    table = densities.to_quantiles()
+    centres = (densities.edges[0][1:] + densities.edges[0][:-1]) / 2
+    assert_allclose(table.describe()["mean"], densities.masses @ centres, rtol=1e-6)
+    back = DensitySet.from_quantiles(table)
+    assert_allclose(pairwise_width(densities, back).diagonal(), 0, atol=1e-8)
+
+
+def test_raw_rows_in_a_table_are_smoothed_like_samples():
+    random = np.random.default_rng(0)
+    samples = {"a": random.normal(size=200), "b": random.normal(1, 1, 5000), "c": [0] * 9 + [1]}
+    rows = pd.Series(samples, name="x").explode().astype(float).reset_index()
+    box = histograms([[1]], [0, 1], ["box"])
+    table = QuantileTable.concatenate(
+        [box.to_quantiles(), QuantileTable.from_samples(rows, "index")]
+    )
+    expected = DensitySet.concatenate([box, DensitySet.from_samples(samples)])
+    found = DensitySet.from_quantiles(table)
+    assert found.objects == expected.objects
+    assert_allclose(pairwise_width(found), pairwise_width(expected), atol=0.005)
+
+
+def test_many_objects_share_fewer_cells_and_keep_their_widths():
+    values = np.sort(np.random.default_rng(0).normal(size=(3500, 1, 5))).clip(0)
+    values[2:] *= 1000
     table = QuantileTable(values, np.linspace(0, 1, 5))
-    exact = DensitySet.from_quantiles(table)
-    monkeypatch.setattr(bridge, "USUAL_MASSES", 1)
-    coarse = DensitySet.from_quantiles(table)
-    assert len(coarse.cells) <= 257 < len(exact.cells)
-    assert_allclose(coarse.masses[:, 0], exact.masses[:, 0])
-    assert np.abs(pairwise_width(coarse) - pairwise_width(exact)).mean() < 0.005
+    densities = DensitySet.from_quantiles(table)
+    assert len(densities.cells) < len(np.unique(values))
+    exact = pairwise_width(DensitySet.from_quantiles(table[:20]))
+    assert_allclose(pairwise_width(densities[:20]), exact, atol=0.01)

@@ -138,7 +138,7 @@ def test_formulas_that_cannot_be_compared_are_refused():
 
 
 def test_default_quantiles_keep_the_moments_of_unbounded_densities():
-    formulas = [stats.norm(), stats.norm(0, 20), stats.lognorm(0.5)]
+    formulas = [stats.norm(), stats.norm(0, 20), stats.lognorm(0.5), stats.norm(1e7)]
     moments = DensitySet.from_distributions(formulas).to_quantiles().describe()
     assert_allclose(moments["mean"], [formula.mean() for formula in formulas], atol=0.01)
     assert_allclose(moments["std"], [formula.std() for formula in formulas], rtol=0.02)

@@ -94,12 +94,12 @@ def test_new_densities_on_other_edges_are_placed_by_position():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"n_clusters": 0}, "n_clusters must"),
-        ({"n_clusters": 2.5}, "n_clusters must"),
-        ({"n_clusters": 4}, "there are 3 densities"),
+        ({"n_clusters": 0}, "'n_clusters' parameter"),
+        ({"n_clusters": 2.5}, "'n_clusters' parameter"),
+        ({"n_clusters": 4}, "from 1 to 3"),
         ({"n_clusters": 3}, "only 2 of the densities differ"),
-        ({"fuzziness": 1}, "above 1"),
-        ({"fuzziness": np.nan}, "above 1"),
+        ({"fuzziness": 1}, "'fuzziness' parameter"),
+        ({"fuzziness": np.nan}, "'fuzziness' parameter"),
         ({"n_init": 0}, "n_init"),
         ({"max_iter": 0}, "max_iter"),
         ({"tol": -1}, "tol"),

@@ -67,6 +67,13 @@ def test_an_outlier_does_not_spoil_several_variables(random):
     )
 
 
+def test_a_distant_sample_does_not_stretch_the_others(random):
+    samples = [*random.normal(size=(20, 50)), random.normal(1e7, 1, 50)]
+    assert_allclose(
+        estimate(samples).to_quantiles().describe()["mean"], np.mean(samples, 1), atol=0.02
+    )
+
+
 def test_an_unknown_bandwidth_is_refused():
     with pytest.raises(ValueError, match="'adaptive' or 'scott', not 'wide'"):
         estimate([[1, 2]], bandwidth="wide")

@@ -189,6 +189,15 @@ def test_a_12_bit_colour_scan_has_the_density_of_the_picture(tmp_path):
     assert cluster_width(DensitySet.from_images(tmp_path)) == 0
 
 
+def test_subfolders_become_an_attribute(tmp_path):
+    for name in ["cats/old/a.png", "dogs/a.png", "loose.png"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(RGBA).save(tmp_path / name)
+    colours = DensitySet.from_images(tmp_path).part("colour")
+    assert colours.attributes["folder"].tolist() == ["cats/old", "dogs", "."]
+    assert "folder" not in DensitySet.from_images(tmp_path / "dogs").attributes
+
+
 def test_a_repeated_file_or_an_unknown_feature_is_refused(tmp_path):
     (tmp_path / "a.png").touch()
     with pytest.raises(ValueError, match=r"'a\.png' appears twice"):
