@@ -5,6 +5,7 @@ import numpy as np
 from qmlib.densities.baselines import COMPARISON_METHODS
 from qmlib.densities.density_set import DensitySet
 from qmlib.densities.fuzzy import FuzzyClustering
+from qmlib.densities.self_updating import SelfUpdatingClustering
 
 
 def fca(densities: DensitySet, n_clusters: int, seed: int, fuzziness: float = 2) -> FuzzyClustering:
@@ -18,3 +19,9 @@ def fca(densities: DensitySet, n_clusters: int, seed: int, fuzziness: float = 2)
 METHODS = COMPARISON_METHODS | {
     "FCA (proposed)": lambda densities, n_clusters, seed: fca(densities, n_clusters, seed).labels_
 }
+
+
+def representatives(model: FuzzyClustering | SelfUpdatingClustering) -> DensitySet:
+    """A fit's representative densities under the paper's names, which count from 1."""
+    names = [f"cluster {label + 1}" for label in range(model.n_clusters_)]
+    return model.representatives_.renamed(names)
