@@ -16,6 +16,7 @@ CELLS_PER_AXIS = {1: (128, 2**16), 2: (32, 256), 3: (16, 64), 4: (16, 22), 5: (8
 # No value gives the adaptive kernel more than this share of a sample, or two observations. Only
 # the excess is a point mass, so that a width never jumps as a value grows more common.
 MOST_SMOOTHED = 0.05
+MOST_GAPS = 8  # the gaps in one sample that get edges of their own
 
 # Evenly spread draws from an estimate, closer in the tails: the level of an observation, and the
 # number of bandwidths by which it is moved.
@@ -107,13 +108,27 @@ def _edges(marginals: Sequence[_Marginal], limits: Floats, axes: int) -> Floats:
     for values, counts, smoothed, bandwidths in marginals:
         drawn = np.searchsorted(smoothed.cumsum(), _LEVELS * smoothed.sum())
         draws = np.sort(values[drawn] + _OFFSETS * bandwidths[drawn])
-        # Two more marks leave an edge just past the reach of the kernels, so that no mass falls
-        # in the empty cell that leads to a distant sample.
-        reaches = np.c_[[REACH, REACH + 1][: 2 if axes == 1 else 1]] * bandwidths
-        ends = (values - reaches).min(axis=1), (values + reaches).max(axis=1)
-        quantiles.append(np.unique(np.r_[draws[:: 512 // wanted], *ends].clip(*limits)))
+        marks = _gap_sides(values, bandwidths, axes)
+        quantiles.append(np.unique(np.r_[draws[:: 512 // wanted], marks].clip(*limits)))
         points.append(values[smoothed < counts])
     return shared_edges(quantiles, np.concatenate(points), most)
+
+
+def _gap_sides(values: Floats, bandwidths: Floats, axes: int) -> Floats:
+    """Where an estimate ends and, for one variable, where its widest gaps begin and end.
+
+    Two marks on each side leave an edge just past the kernels' reach, so that no mass falls in the
+    long cell that leads to an outlier or to a distant sample.
+    """
+    reaches = np.c_[[REACH, REACH + 1]] * bandwidths
+    starts, stops = values - reaches, values + reaches
+    if axes > 1:  # cells are too few to spend on gaps
+        return np.array([starts[0].min(), stops[0].max()])
+    gaps = starts[1, 1:] - stops[1, :-1]
+    widest = np.flatnonzero(gaps > 0)[np.argsort(-gaps[gaps > 0])[:MOST_GAPS]]
+    return np.c_[
+        starts.min(axis=1), stops[:, widest], starts[:, widest + 1], stops.max(axis=1)
+    ].ravel()
 
 
 def _smoothed(shares: Floats, axis: int, edges: Floats, marginal: _Marginal) -> Floats:

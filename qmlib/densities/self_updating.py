@@ -14,12 +14,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
-from qmlib.core.compiling import compiled
 from qmlib.core.estimators import COUNT, Clusterer, cluster_names
 from qmlib.core.names import in_order_of_appearance
 from qmlib.core.progress import progress
 from qmlib.core.threads import in_threads, row_blocks, serial_blas
-from qmlib.core.types import Floats, read_only
+from qmlib.core.types import Floats
 from qmlib.densities.density_set import DensitySet, require_densities
 from qmlib.densities.width import pairwise_width, widths_within
 
@@ -145,30 +144,17 @@ def _step(
     masses: Floats, copies: NDArray[np.intp], widths: Floats, reach: float, window: float
 ) -> tuple[Floats, float]:
     """Each density's weighted mean of its neighbours, and the furthest that any has moved."""
-    masses, moved = read_only(masses), np.empty(masses.shape)
+    moved = np.empty(masses.shape)
 
     def move(rows: slice) -> float:
         weights = np.exp(widths[rows] * (-1 / window)) * ((widths[rows] <= reach) * copies)
-        return _normalise_and_compare(np.matmul(weights, masses, out=moved[rows]), masses[rows])
+        np.matmul(weights, masses, out=moved[rows])
+        moved[rows] /= moved[rows].sum(axis=1, keepdims=True)
+        return np.abs(moved[rows] - masses[rows]).sum(axis=1).max() / 2
 
     blocks = row_blocks(len(masses), masses.size // 8 + 1)  # products are quicker in tall blocks
     with serial_blas():
         return moved, max(in_threads(move, blocks))
-
-
-@compiled
-def _normalise_and_compare(masses: Floats, before: Floats) -> float:
-    """Scale each row to sum to 1, in place; return the greatest width from a row of `before`."""
-    movement = 0.0
-    for row in range(len(masses)):
-        total = distance = 0.0
-        for x in range(masses.shape[1]):
-            total += masses[row, x]
-        for x in range(masses.shape[1]):
-            masses[row, x] /= total
-            distance += abs(masses[row, x] - before[row, x])
-        movement = max(movement, distance / 2)
-    return movement
 
 
 def _averaging(group: NDArray[np.intp], owner: NDArray[np.intp]) -> csr_array:

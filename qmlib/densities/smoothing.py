@@ -11,6 +11,7 @@ from qmlib.core.types import Floats
 REACH, _STEPS = 5, 400
 _TABLE = ndtr(np.linspace(-REACH, REACH, 2 * REACH * _STEPS + 1))
 _TABLE = np.append((_TABLE - _TABLE[0]) / np.ptp(_TABLE), 1.0)
+_HEIGHT_AT_QUARTILE = 0.3178  # of the standard normal density
 
 
 def scott_bandwidth(values: Floats, counts: Floats, axes: int, ddof: int = 0) -> float:
@@ -24,9 +25,9 @@ def scott_bandwidth(values: Floats, counts: Floats, axes: int, ddof: int = 0) ->
 def adaptive_bandwidths(values: Floats, counts: Floats, axes: int) -> Floats:
     """A bandwidth for each distinct value, in rising order, by Abramson's square-root law.
 
-    A nearest-neighbour estimate f of the density gives each value the scale s = 1 / (f √(2πe)).
-    Their geometric mean σ is the deviation of a normal density with the sample's entropy, which
-    neither outliers nor the gaps between modes inflate. Then h = √(σ s) n^(−1 / (d + 4)).
+    A nearest-neighbour estimate f of the density gives each value the scale s = φ(0.674) / f.
+    Their median σ is the standard deviation of a normal sample, and neither outliers nor the gaps
+    between modes inflate it. Then h = √(σ s) n^(−1 / (d + 4)).
     """
     if len(values) == 1:
         return np.zeros(1)
@@ -35,11 +36,9 @@ def adaptive_bandwidths(values: Floats, counts: Floats, axes: int) -> Floats:
     window = max(total**-0.5, counts.max() / total)
     ends = (levels + np.c_[[-window, window]]).clip(levels[0], levels[-1])
     with np.errstate(invalid="ignore"):  # the least and the greatest value have only one side
-        slopes = (np.interp(ends, levels, values - values[0]) - (values - values[0])) / (
-            ends - levels
-        )
-    scales = np.fmin(*slopes) / np.sqrt(2 * np.pi * np.e)
-    deviation = np.exp(counts @ np.log(scales) / total)
+        slopes = (np.interp(ends, levels, values) - values) / (ends - levels)
+    scales = _HEIGHT_AT_QUARTILE * np.fmin(*slopes)
+    deviation = np.quantile(scales, 0.5, weights=counts, method="inverted_cdf")
     bandwidths = np.sqrt(deviation * scales) * total ** (-1 / (axes + 4))
     # A kernel narrower than half the step of rounded values would make a comb of them.
     return np.maximum(bandwidths, np.diff(values).min() / 2)

@@ -26,20 +26,18 @@ def test_subsets_have_the_papers_sizes_and_follow_the_seed():
     assert (subset != paper_sized_subset(materials, 1)).any()
 
 
-@pytest.mark.parametrize("source", ["curet", "caltech101"])
-def test_a_rebuild_of_a_sample_gives_the_committed_counts(
-    source, third_party, tmp_path, monkeypatch
-):
-    names = image_sets._names
-    monkeypatch.setattr(image_sets, "_names", lambda of: names(of)[:: 23 if of == source else 999])
+def test_a_rebuild_of_a_sample_gives_the_committed_counts(third_party, tmp_path, monkeypatch):
+    crops = sorted(image_sets.checksums())[::23]
+    monkeypatch.setattr(image_sets, "checksums", lambda: crops)
+    monkeypatch.setattr(image_sets, "PHOTOGRAPHS", {"lotus": "2 31", "sunflower": "5 72"})
     monkeypatch.setattr(image_sets, "fetch", third_party)
     image_sets.rebuild_histograms(tmp_path)
-    for features in FEATURES:
-        file = f"{source}_{features}.npz"
-        with np.load(tmp_path / file) as rebuilt, np.load(image_sets.DERIVED / file) as committed:
+    for file in image_sets.DERIVED.glob("*.npz"):
+        with np.load(tmp_path / file.name) as rebuilt, np.load(file) as committed:
             assert rebuilt.files == committed.files
+            sampled = np.isin(committed["images"], rebuilt["images"])
             for part in rebuilt.files:
-                np.testing.assert_array_equal(rebuilt[part], committed[part][::23])
+                np.testing.assert_array_equal(rebuilt[part], committed[part][sampled])
 
 
 @pytest.mark.parametrize("features", FEATURES)

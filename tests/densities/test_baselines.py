@@ -2,7 +2,6 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from scipy.special import softmax
 from scipy.stats import norm, vonmises_fisher
 
 from qmlib import DensitySet, SelfUpdatingClustering, cluster_width
@@ -57,18 +56,14 @@ def test_merging_agrees_with_trying_every_union(seed):
     assert found == sorted(map(sorted, clusters))
 
 
-def test_the_em_step_agrees_with_scipys_von_mises_fisher():
-    axes = np.eye(12)
-    groups = [
-        vonmises_fisher(axes[0], 30, seed=0).rvs(200),
-        vonmises_fisher((axes[0] + axes[1]) / np.sqrt(2), 12, seed=1).rvs(100),
-    ]
-    points = np.vstack(groups)
-    logs = [
-        np.log(len(g)) + vonmises_fisher.logpdf(points, *vonmises_fisher.fit(g)) for g in groups
-    ]
-    shares = baselines._von_mises_fisher_step(points, np.repeat(np.eye(2), [200, 100], axis=0))
-    np.testing.assert_allclose(shares, softmax(logs, axis=0).T, atol=0.02)
+def test_the_mixture_tells_a_tight_cluster_from_the_loose_one_beside_it():
+    centres = np.array([[1.0] * 12, [1.3, 0.7] + [1] * 10])
+    centres /= np.linalg.norm(centres, axis=1, keepdims=True)
+    laws = vonmises_fisher(centres[0], 5000, seed=0), vonmises_fisher(centres[1], 200, seed=1)
+    roots = np.vstack([law.rvs(100) for law in laws])
+    densities, truth = DensitySet.from_histograms(roots**2, np.arange(13)), np.repeat([0, 1], 100)
+    assert (baselines.montanari_calo(densities, 2, 0) == truth).mean() > 0.98
+    assert (baselines.k_means(densities, 2, 0) == truth).mean() < 0.9
 
 
 def test_chen_hung_has_twice_the_papers_window():

@@ -36,7 +36,7 @@ def quantiles(distribution, count=2000):
 NORMAL, CLAIMS = quantiles(stats.norm()), stats.lognorm(1.3, scale=400)
 AWKWARD_PAIRS = {
     "an outlier": (np.r_[NORMAL, 9999], NORMAL + 3, 0.866),
-    "a code for missing values": (np.r_[NORMAL, [-1e9] * 20], NORMAL + 1, 0.389),
+    "a code for missing values": (np.r_[NORMAL, [-3.4e38] * 20], NORMAL + 1, 0.389),
     "heavy tails": (quantiles(stats.cauchy()), quantiles(stats.cauchy(3)), 0.626),
     "two modes": (np.r_[NORMAL, NORMAL + 100], np.r_[NORMAL + 1, NORMAL + 101], 0.383),
     "mostly zeros": (
@@ -72,6 +72,12 @@ def test_a_distant_sample_does_not_stretch_the_others(random):
     assert_allclose(
         estimate(samples).to_quantiles().describe()["mean"], np.mean(samples, 1), atol=0.02
     )
+
+
+def test_outliers_keep_their_places():
+    sample = np.r_[-500, NORMAL, 700, 9999]
+    moments = estimate([sample]).to_quantiles().describe()
+    assert_allclose(moments[["mean", "std"]], [[sample.mean(), sample.std()]], rtol=0.02)
 
 
 def test_an_unknown_bandwidth_is_refused():
