@@ -38,7 +38,9 @@ def test_the_readme_gives_the_scorecards_totals():
         assert f"| {paper} | {' | '.join(f'{n:,}' for n in counts)} |" in prose(README)
 
 
-@pytest.mark.parametrize("page", [README, ROOT / "docs/names.md", ROOT / "docs/input.md"], ids=name)
+@pytest.mark.parametrize(
+    "page", [README, *(ROOT / f"docs/{n}.md" for n in ("names", "input", "tables"))], ids=name
+)
 def test_python_examples_run(page, in_copy):
     examples = re.findall(r"(?s)```python\n(.*?)```", prose(page))
     assert examples
