@@ -9,6 +9,8 @@ from qmlib.core.estimators import COUNT, check_cluster_count
 from qmlib.quantiles.table import QuantileTable, require_table
 from qmlib.statistics.coordinates import WassersteinCoordinates
 
+_BANDS = 32  # finer lines on the quantile functions cost time, and hardly move a mean
+
 
 class WassersteinKMeans(BarycentreClusterer):
     """Minimise the squared Wasserstein distances from the objects to their clusters' barycentres.
@@ -54,7 +56,7 @@ class WassersteinKMeans(BarycentreClusterer):
 
     def fit(self, table: QuantileTable, y: Any = None) -> Self:
         self._check_fit(require_table(table), y)
-        coordinates = WassersteinCoordinates(table, self.scale)
+        coordinates = WassersteinCoordinates(table, self.scale, _BANDS)
         distinct = {point.tobytes() for point in coordinates.points + 0.0}  # 0 + −0 is 0
         check_cluster_count(self.n_clusters, len(distinct), "distinct objects")
         search = KMeans(self.n_clusters, n_init=self.n_init, tol=0, random_state=self.random_state)

@@ -34,6 +34,15 @@ def table(count, variables=8, levels=7):
     return qmlib.QuantileTable(values, np.linspace(0, 1, levels))
 
 
+def histograms(count, bins=20):
+    """Rows of bins of one variable, whose edges and counts are each object's own."""
+    random = np.random.default_rng(0)
+    edges = 5 * groups(count)[:, None] + random.uniform(0.1, 0.3, (count, bins + 1)).cumsum(axis=1)
+    columns = {"lower": edges[:, :-1].ravel(), "upper": edges[:, 1:].ravel()}
+    frame = pd.DataFrame({"object": np.arange(count).repeat(bins), "variable": "x", **columns})
+    return frame.assign(count=random.integers(1, 1000, len(frame)))
+
+
 def raw_rows(rows, objects=2000):
     """An object's number and four variables, in no order."""
     random = np.random.default_rng(0)

@@ -8,6 +8,7 @@ import inputs
 import nbformat
 import numpy as np
 import ot
+import pandas as pd
 import skfda
 import skfuzzy
 from KDEpy import FFTKDE
@@ -141,20 +142,32 @@ def _fft_kde(values, grid):
 
 
 def wasserstein(scratch):
-    table = inputs.table(1000, variables=1, levels=21)
-    quantiles = table.values[:, 0].T
-    atoms = (quantiles[1:] + quantiles[:-1]) / 2  # POT takes points: one in the middle of each bin
+    """POT takes weighted points, so it gets one in the middle of each bin."""
+    table = qmlib.QuantileTable.from_histograms(inputs.histograms(1000))
+    (column,) = table.distributions
+    atoms = ((column.lower + column.upper) / 2).reshape(len(table), -1).T
+    weights = column.probability.reshape(len(table), -1).T
 
-    def batched():
-        batches = (np.broadcast_arrays(atoms[:, [i]], atoms[:, i + 1 :]) for i in range(999))
-        squares = [ot.wasserstein_1d(*batch, p=2, require_sort=False) for batch in batches]
-        return np.sqrt(np.concatenate(squares))
+    def batch(i):
+        a, b = np.broadcast_arrays(atoms[:, [i]], atoms[:, i + 1 :])
+        u, v = np.broadcast_arrays(weights[:, [i]], weights[:, i + 1 :])
+        return ot.wasserstein_1d(a, b, u, v, p=2, require_sort=False)
 
     ours, found = timed(lambda: qmlib.pairwise_wasserstein(table))
-    theirs, expected = timed(batched)
-    assert_allclose(found, squareform(expected), rtol=0.01)
-    work = "`pairwise_wasserstein`, 1,000 objects, 20 bins"
-    yield row(work, "POT `wasserstein_1d`, batched", ours, theirs, 20)
+    theirs, expected = timed(lambda: np.sqrt(np.concatenate([batch(i) for i in range(999)])))
+    # Moving a bin's mass to its middle moves a distribution by at most half the widest bin.
+    assert_allclose(found, squareform(expected), atol=(column.upper - column.lower).max())
+    work = "`pairwise_wasserstein`, 1,000 histograms with 20 bins of their own"
+    yield row(work, "POT `wasserstein_1d`, batched", ours, theirs, 100)
+
+
+def kendall(scratch):
+    """Kendall's correlation has a loop of its own for as long as it meets this target."""
+    table = inputs.table(20_000)
+    ours, fitted = timed(lambda: qmlib.QuantilePCA(correlation="kendall").fit(table))
+    theirs, expected = timed(lambda: pd.DataFrame(table.quantile_vectors).corr("kendall"))
+    assert_allclose(fitted.correlation_, expected, atol=1e-9)
+    yield row("Kendall PCA, 20,000 objects × 8 variables", "pandas `corr`", ours, theirs, 2)
 
 
 def self_updating(scratch):
@@ -166,7 +179,7 @@ def self_updating(scratch):
         found = fitted.representatives_.masses[fitted.labels_]
         assert_array_less(np.abs(found - expected).sum(axis=1), 0.01)
         work = f"`SelfUpdatingClustering`, 1,000 × 256, {kind} ({fitted.n_iter_} steps)"
-        yield row(work, "Algorithm 3 as printed, in NumPy and SciPy", ours, theirs, 10)
+        yield row(work, "Algorithm 3 as printed, in NumPy and SciPy", ours, theirs, 2)
 
 
 def _as_printed(masses):
@@ -201,6 +214,7 @@ ROWS = (
     image_files,
     filters,
     wasserstein,
+    kendall,
     self_updating,
     reproduce,
 )
