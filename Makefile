@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+CHECK_VERSION := import sys; sys.version_info >= (3, 11) or sys.exit("qmlib needs Python 3.11 or \
+later, not " + sys.version.split()[0] + ". Name another, as in: make PYTHON=python3.12")
 
 # A copy of the third-party data beside the checkout saves the downloads.
 ifneq ($(wildcard ../shared/data),)
@@ -30,7 +32,9 @@ bench: .venv/installed
 accuracy: .venv/installed
 	$(BIN)/python tests/benchmarks/accuracy.py $(PARTS)
 
+# An environment that was never finished is cleared, so that a second try starts afresh.
 .venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(INSTALL) ".[test]"
+	@test -f $@ || $(PYTHON) -c '$(CHECK_VERSION)'
+	test -f $@ || $(PYTHON) -m venv --clear .venv
+	$(INSTALL) ".[test]" || { test -f $@ || rm -rf .venv; exit 1; }
 	touch $@

@@ -12,6 +12,7 @@ from typing import Any, Self
 
 import nbformat
 import papermill
+import zmq
 from ipykernel.kernelspec import make_ipkernel_cmd
 from jupyter_client import KernelManager
 from jupyter_client.kernelspec import KernelSpecManager
@@ -90,12 +91,15 @@ class Executor:
         return _without_run_details(executed)
 
     def _start_kernel(self, scratch: Path) -> KernelManager:
+        # A socket file spares a port, but the system limits the length of its path.
+        socket = os.fsencode(scratch / "kernel-ipc-1")
+        fits = zmq.has("ipc") and os.name != "nt" and len(socket) < zmq.IPC_PATH_MAX_LEN
         kernel = KernelManager(
             # With no kernel folders to search, "python3" is the Python that is running now.
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
             client_class="jupyter_client.asynchronous.AsyncKernelClient",
             connection_file=str(scratch / "kernel.json"),
-            transport="tcp" if os.name == "nt" else "ipc",
+            transport="ipc" if fits else "tcp",
         )
         # Under a safe path, the usual launcher would drop the current folder from PYTHONPATH too.
         kernel.kernel_spec.argv = make_ipkernel_cmd("ipykernel")  # type: ignore[union-attr]

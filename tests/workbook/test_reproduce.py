@@ -92,6 +92,14 @@ def test_a_kernel_keeps_the_current_folder_if_pythonpath_names_it(add, tmp_path,
     assert executed.cells[-1].outputs[0].data["text/plain"] == "3"
 
 
+def test_a_long_temporary_folder_does_no_harm(add, tmp_path, monkeypatch):
+    add("01_a")
+    (tmp_path / ("t" * 90)).mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / ("t" * 90)))
+    reproduce(out=tmp_path / "out")
+    assert (tmp_path / "out/quantile/01_a.csv").read_text() == "1"
+
+
 def test_a_failure_names_the_cell_and_leaves_earlier_outputs_whole(add, tmp_path):
     add("01_a")
     add("02_b", "assert size == 1, 'too big'")
