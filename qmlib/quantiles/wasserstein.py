@@ -52,7 +52,9 @@ def pairwise_wasserstein(
     """
     if isinstance(other, bool):
         raise TypeError(f"The second argument is another table. Write scale={other}.")
-    check_pairwise_size(len(require_table(table)), len(require_table(other or table)))
+    check_pairwise_size(
+        len(require_table(table)), len(require_table(table if other is None else other))
+    )
     return distances_in_units(table, other, variable_units(table, scale))
 
 
