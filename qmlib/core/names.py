@@ -34,7 +34,9 @@ def positions(key: Any, names: Sequence[str], kind: str) -> NDArray[np.intp]:
     position_of = dict(zip(names, everything, strict=True))
     for name in keys:
         if name not in position_of:
-            raise KeyError(f"There is no {kind} {name!r}. The {kind}s are {listing(names)}.")
+            raise KeyError(
+                f"There is no {kind} {name!r}. The {kind}s are {listing(names) or 'none'}."
+            )
     return np.array([position_of[name] for name in keys])
 
 

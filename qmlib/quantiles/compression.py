@@ -24,15 +24,19 @@ _TOLERANCE = 1 / 20
 
 
 def sample_distributions(
-    values: Floats, weights: Floats | None, offsets: Integers, counts: Floats, compress: bool = True
+    values: Floats,
+    weights: Floats | None,
+    offsets: Integers,
+    row_share: Floats,
+    compress: bool = True,
 ) -> Distributions:
     """The distributions of samples that start at `offsets`, each with its values in order."""
     weights = np.ones(len(values)) if weights is None else weights
     bins = np.empty((3, len(values)))
     ends = _fill_bins(values, weights, offsets, MOST_POINTS if compress else len(values), bins)
     cumulative, lower, upper = bins[:, : ends[-1]].copy()
-    coverage = np.tile([0.0, 1.0], (len(counts), 1))
-    return Distributions(ends, cumulative, lower, upper, coverage, 1 / counts)
+    coverage = np.tile([0.0, 1.0], (len(row_share), 1))
+    return Distributions(ends, cumulative, lower, upper, coverage, row_share)
 
 
 @compiled

@@ -45,15 +45,16 @@ class Samples:
             values, weights, offsets = self._sorted(name)
             if weights is None:
                 counts = np.diff(offsets).astype(float)
+                shares = 1 / counts
                 position = (counts[:, None] - 1) * levels
                 below, above = np.floor(position).astype(int), np.ceil(position).astype(int)
                 lower, upper = (values[offsets[:-1, None] + rank] for rank in (below, above))
                 quantiles = np.maximum.accumulate(between(lower, upper, position - below), axis=1)
             else:
-                counts = _weighted_counts(weights, offsets[:-1])
-                exact = sample_distributions(values, weights, offsets, counts, compress=False)
+                counts, shares = _weighted_rows(weights, offsets[:-1])
+                exact = sample_distributions(values, weights, offsets, shares, compress=False)
                 quantiles = exact.quantiles(levels)
-            kept = sample_distributions(values, weights, offsets, counts) if whole else None
+            kept = sample_distributions(values, weights, offsets, shares) if whole else None
             yield quantiles, counts, kept
 
     def _sorted(self, name: Hashable) -> tuple[Floats, Floats | None, NDArray[np.int64]]:
@@ -94,12 +95,17 @@ def groups_of(frame: pd.DataFrame, by: Sequence[Hashable]) -> tuple[NDArray[Any]
     return group.astype(np.min_scalar_type(len(names))), names
 
 
-def _weighted_counts(weights: Floats, firsts: NDArray[np.int64]) -> Floats:
-    """Whole weights repeat their rows. Others count as Kish's effective sample size."""
+def _weighted_rows(weights: Floats, firsts: NDArray[np.int64]) -> tuple[Floats, Floats]:
+    """How many rows each group counts as, and the probability of one row.
+
+    Whole weights repeat their rows. Otherwise the count is Kish's effective sample size, and the
+    lightest row is the unit.
+    """
     totals = np.add.reduceat(weights, firsts)
     fractional = np.logical_or.reduceat(weights != weights.round(), firsts)
     shares = weights / totals.repeat(np.diff(firsts, append=len(weights)))
-    return np.where(fractional, 1 / np.add.reduceat(shares**2, firsts), totals)
+    counts = np.where(fractional, 1 / np.add.reduceat(shares**2, firsts), totals)
+    return counts, np.where(fractional, np.minimum.reduceat(shares, firsts), 1 / totals)
 
 
 def _checked_weights(column: pd.Series) -> Floats:

@@ -39,8 +39,7 @@ def test_fractional_weights_have_no_unit():
     frame = pd.DataFrame({"g": "a", "x": [5, 1, 9, 2], "w": [0.5, 1, 1.5, 0.5]})
     scaled = from_samples(frame.assign(w=frame["w"] / 7), "g", LEVELS, "w")
     assert_allclose(scaled.values, from_samples(frame, "g", LEVELS, "w").values)
-    equal = from_samples(frame.assign(w=0.3), "g", LEVELS, "w")
-    assert_allclose(equal.values[0, 0], frame["x"].quantile(LEVELS))
+    assert_allclose(scaled.values[0, 0], np.quantile(frame["x"].repeat([1, 2, 3, 1]), LEVELS))
 
 
 def test_several_columns_name_a_group():
