@@ -8,6 +8,7 @@ from .densities.width import cluster_width as cluster_width
 from .densities.width import pairwise_width as pairwise_width
 from .densities.width import similarity_coefficient as similarity_coefficient
 from .prediction.lookup import LookupTableRegressor as LookupTableRegressor
+from .prediction.wasserstein import WassersteinRegression as WassersteinRegression
 from .quantiles.conceptual import ConceptualClustering as ConceptualClustering
 from .quantiles.pca import QuantilePCA as QuantilePCA
 from .quantiles.table import QuantileTable as QuantileTable

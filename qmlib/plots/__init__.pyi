@@ -1,3 +1,4 @@
+from .coefficients import plot_coefficients as plot_coefficients
 from .densities import density_curves as density_curves
 from .densities import membership_bars as membership_bars
 from .distributions import distribution_functions as distribution_functions
@@ -7,6 +8,7 @@ from .factors import arrow_paths as arrow_paths
 from .factors import loadings as loadings
 from .factors import object_map as object_map
 from .lookup import lookup_graph as lookup_graph
+from .lookup import plot_lookup as plot_lookup
 from .lookup import predicted_against_observed as predicted_against_observed
 from .matrices import width_heatmap as width_heatmap
 from .rectangles import rectangle_scatter as rectangle_scatter

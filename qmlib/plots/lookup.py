@@ -1,19 +1,35 @@
 """Lookup tables as graphs, and predictions against what was observed."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
+from qmlib.plots.panels import panels, styled
 from qmlib.plots.style import FAINT, GREY, INK, PALETTE, Colours, plain
 from qmlib.quantiles.blocks import Blocks
 from qmlib.quantiles.pairing import column, partners
 from qmlib.quantiles.table import QuantileTable
 
 _MOST_POINTS = 3000
+
+
+@styled()
+def plot_lookup(model: Any) -> Any:
+    """A `LookupTableRegressor`'s predictions of objects left out, and its first five columns."""
+    check_is_fitted(model)
+    names = model.variables_[:5]
+    axes = panels(["Objects left out", *names], 2.8)
+    predicted_against_observed(axes[0], model.observed_, model.held_out_)
+    for ax, name in zip(axes[1:], names, strict=True):
+        lookup_graph(ax, model.blocks_[name])
+        ax.set(title="", xlabel=plain(name), ylabel=plain(model.response or "Response"))
+    return axes
 
 
 def lookup_graph(ax: Axes, blocks: Blocks, colour: str = PALETTE[0], gaps: bool = False) -> None:

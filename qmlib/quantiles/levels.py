@@ -25,6 +25,12 @@ def level_name(level: float) -> str:
     return f"{100 * level:.13g}%"
 
 
+def level_weights(levels: Floats) -> Floats:
+    """The share of a distribution that each level stands for, by the trapezoid rule."""
+    steps = np.diff(levels) / np.ptp(levels)
+    return (np.append(steps, 0) + np.append(0, steps)) / 2
+
+
 def interpolated(quantiles: Floats, levels: Floats, wanted: Floats) -> Floats:
     """Read quantiles (the last axis), known at `levels`, at other levels within them."""
     above = np.searchsorted(levels, wanted).clip(1)

@@ -39,7 +39,11 @@ def regression(scratch):
     blocks = partial(strict_blocks, response="variable 1")
     yield row("Monotone blocks segmentation", blocks, inputs.table, (20, 100_000), "objects")
     fit = qmlib.LookupTableRegressor(response="variable 1").fit
-    yield row("`LookupTableRegressor`", fit, inputs.table, (20, 10_000), "objects")
+    yield row("`LookupTableRegressor`", fit, inputs.table, (20, 100_000), "objects")
+    fit = qmlib.WassersteinRegression(response="variable 1").fit
+    yield row(
+        "`WassersteinRegression`, 1,000 resamples", fit, inputs.table, (20, 100_000), "objects"
+    )
 
 
 def formulas(scratch):

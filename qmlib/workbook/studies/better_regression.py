@@ -1,16 +1,22 @@
-"""Rivals, made-up data and stress tests for the regression of notebook 14."""
+"""Rivals, synthetic data and stress tests for the regression of notebook 14."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.isotonic import IsotonicRegression
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from qmlib.core.types import Floats
-from qmlib.prediction.additive import baseline_points
-from qmlib.prediction.held_out import Method, held_out_predictions, working_sample
 from qmlib.prediction.lookup import LookupTableRegressor
+from qmlib.prediction.wasserstein import WassersteinRegression
 from qmlib.quantiles.blocks import strict_blocks, strict_points
 from qmlib.quantiles.pairing import column
 from qmlib.quantiles.table import QuantileTable
@@ -28,37 +34,73 @@ SHAPES: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
-def linear_fit(seen: QuantileTable, response: str, unseen: QuantileTable) -> Floats:
-    """Least squares on the quantile vectors, from the variables that both tables have."""
-    names = [name for name in unseen.variables if name != response]
-    old, new = (
-        np.insert(table.select(names).quantile_vectors, 0, 1, axis=1) for table in (seen, unseen)
-    )
-    weights = np.linalg.lstsq(old, column(seen, response).ravel())[0]
-    return (new @ weights).reshape(len(unseen), -1)
+# A method learns a response from the first table, and predicts it for the second.
+Method = Callable[[QuantileTable, str, QuantileTable], Floats]
 
 
-RIVALS: dict[str, Method] = {
-    "Typical response": baseline_points,
+def typical_response(seen: QuantileTable, response: str, unseen: QuantileTable) -> Floats:
+    return np.tile(np.median(column(seen, response), axis=0), (len(unseen), 1))
+
+
+def on_quantile_vectors(model: Any) -> Method:
+    """One of scikit-learn's regressions, with a row for each object and level."""
+
+    def method(seen: QuantileTable, response: str, unseen: QuantileTable) -> Floats:
+        names = [name for name in seen.variables if name != response]
+        old, new = (table.select(names).quantile_vectors for table in (seen, unseen))
+        fitted = clone(model).fit(old, column(seen, response).ravel())
+        return fitted.predict(new).reshape(len(unseen), -1)
+
+    return method
+
+
+def polynomial(degree: int) -> Method:
+    """Least squares on the quantile vectors, with each variable's powers up to `degree`."""
+    powers = FunctionTransformer(lambda x: np.hstack([x ** (k + 1) for k in range(degree)]))
+    return on_quantile_vectors(make_pipeline(StandardScaler(), powers, LinearRegression()))
+
+
+def two_components(seen: QuantileTable, response: str, unseen: QuantileTable) -> Floats:
+    model = WassersteinRegression(response=response, n_resamples=0)
+    return model.fit(seen).predict(unseen).to_numpy()
+
+
+def default(seen: QuantileTable, response: str, unseen: QuantileTable) -> Floats:
+    return LookupTableRegressor(response=response).fit(seen).predict(unseen).to_numpy()
+
+
+METHODS: dict[str, Method] = {
+    "Typical response": typical_response,
     "Strict lookup table": strict_points,
-    "Linear fit": linear_fit,
+    "Straight line": polynomial(1),
+    "Quadratic": polynomial(2),
+    "Cubic": polynomial(3),
+    "Two components": two_components,
+    "Default": default,
 }
+ISOTONIC = on_quantile_vectors(IsotonicRegression(out_of_bounds="clip"))  # for one variable
 
 
-def errors_left_out(table: QuantileTable, response: str) -> pd.Series:
-    """Each method's mean absolute error on objects left out, all with the same folds."""
-    model = LookupTableRegressor(response=response).fit(table)
-    sample = working_sample(table, response)
-    errors = {
-        name: np.abs(
-            held_out_predictions(sample, response, rival) - column(sample, response)
-        ).mean()
-        for name, rival in RIVALS.items()
-    }
-    return pd.Series(errors | {"Default": model.held_out_error_})
+def errors_left_out(
+    table: QuantileTable, response: str, methods: Mapping[str, Method] = METHODS
+) -> pd.Series:
+    """Each method's mean absolute error on objects left out, in the same ten folds."""
+    errors = pd.Series(0.0, list(methods))
+    for kept, out in KFold(min(len(table), 10), shuffle=True, random_state=0).split(table):
+        errors += errors_on(table[kept], response, table[out], methods) * len(out) / len(table)
+    return errors
 
 
-def made_up(
+def errors_on(
+    seen: QuantileTable, response: str, unseen: QuantileTable, methods: Mapping[str, Method]
+) -> pd.Series:
+    """Each method's mean absolute error on the objects `unseen`."""
+    observed = column(unseen, response)
+    answers = {name: method(seen, response, unseen) for name, method in methods.items()}
+    return pd.Series({name: np.abs(answer - observed).mean() for name, answer in answers.items()})
+
+
+def make_regression_table(
     shape: str, objects: int, rng: np.random.Generator, variables: int = 10, outliers: float = 0
 ) -> QuantileTable:
     """Quartiles of x1, x2, … and of y, which is one of `SHAPES` plus noise of size 0.3.
@@ -79,15 +121,18 @@ def made_up(
 
 
 def trial(
-    rng: np.random.Generator, shape: str, objects: int, outliers: float = 0
+    rng: np.random.Generator, shape: str, objects: int, variables: int = 5, outliers: float = 0
 ) -> dict[str, float]:
-    """Learn from made-up objects; score every method, and the 90% intervals, on 300 clean ones."""
-    seen, unseen = made_up(shape, objects, rng, outliers=outliers), made_up(shape, 300, rng)
+    """Learn from synthetic objects; score the methods and the 90% intervals on 300 clean ones."""
+    seen, unseen = (
+        make_regression_table(shape, objects, rng, variables, outliers),
+        make_regression_table(shape, 300, rng, variables),
+    )
     model, observed = LookupTableRegressor(response="y").fit(seen), column(unseen, "y")
-    errors = {
-        name: np.abs(rival(seen, "y", unseen) - observed).mean() for name, rival in RIVALS.items()
-    }
-    ours = scores(observed, model.predict(unseen), *model.predict_interval(unseen))
+    rivals = {name: METHODS[name] for name in ("Typical response", "Quadratic", "Two components")}
+    with warnings.catch_warnings(action="ignore"):  # a few of 300 objects are always extrapolated
+        ours = scores(observed, model.predict(unseen), *model.predict_interval(unseen))
+    errors = dict(errors_on(seen, "y", unseen, rivals))
     return errors | {"Default": ours["Mean absolute error"], "Covered": ours["Covered"]}
 
 
@@ -111,7 +156,7 @@ def selection_shares(
     draws: int,
     rng: np.random.Generator,
 ) -> pd.DataFrame:
-    """How often (%) each rule selects each variable, less one object and before rounding.
+    """How often (%) the strict rule selects each variable, less one object and before rounding.
 
     `last_digits` gives the unit of each variable's last printed digit. A draw moves every value
     by up to half of it.
@@ -121,15 +166,9 @@ def selection_shares(
         "one left out": list(left_out(table)),
         "unrounded": list(unrounded(table, list(last_digits), draws, rng)),
     }
-    rules: Mapping[str, Callable[[QuantileTable], Iterable[str]]] = {
-        "Strict": partial(strict_blocks, response=response),
-        "Default": lambda version: LookupTableRegressor(response=response).fit(version).variables_,
-    }
     names = pd.Index(table.variables).drop(response)
     shares = {
-        f"{rule}, {kind}": 100
-        * np.mean([names.isin(list(select(each))) for each in tables], axis=0)
-        for rule, select in rules.items()
+        kind: 100 * np.mean([names.isin(strict_blocks(each, response)) for each in tables], axis=0)
         for kind, tables in versions.items()
     }
     return pd.DataFrame(shares, names).round().astype(int)
