@@ -32,18 +32,21 @@ class FuzzyClustering(Clusterer):
     1. each cluster's representative is vᵢ = Σⱼ μᵢⱼᵐ fⱼ / Σⱼ μᵢⱼᵐ (equation 24);
     2. μᵢⱼ is proportional to w(vᵢ, fⱼ)^(−2 / (m − 1)), and sums to 1 over the clusters.
 
+    A weighted mean does not minimise squared widths, so step 1 can raise `objective_`. Unlike
+    fuzzy c-means, a run may therefore go round in a cycle and never converge.
+
     Parameters
     ----------
     n_clusters : int
     fuzziness : float above 1, optional
         The exponent m. The paper's 2 can draw representatives together until all memberships are
-        equal. So by default m steps down from 2 until, in every cluster, the members' own
-        membership exceeds their next by a third on average.
+        equal. So by default m steps down from 2 until a run converges and, in every cluster, the
+        members' own membership exceeds their next by a third on average.
     init : array, optional
         A start in place of the random ones: a label for each object, such as
         `SelfUpdatingClustering.labels_`, or memberships (objects × clusters).
     n_init : int
-        The number of random starts, of which the one with the least `objective_` is kept.
+        The number of random starts. Of those that converge, the least `objective_` is kept.
     max_iter : int
     tol : float
     random_state : int, RandomState or None
@@ -113,8 +116,8 @@ class FuzzyClustering(Clusterer):
                 continue
             for seed in progress(seeds[1:], "Restarts"):
                 run = self._run(masses, fuzziness, start, seed)
-                best = run if run.objective < best.objective else best
-            if _distinct(best.membership):
+                best = min(best, run, key=lambda each: (not each.converged, each.objective))
+            if best.converged and _distinct(best.membership):
                 break
         order = np.arange(self.n_clusters)
         if self.init is None:  # number the clusters as they first appear

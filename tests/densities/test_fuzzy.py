@@ -51,6 +51,15 @@ def test_the_default_does_not_collapse_where_the_papers_fuzziness_does():
     assert fitted.membership_.max(axis=1).mean() > 0.55
 
 
+def test_the_default_converges_where_a_run_goes_round_in_a_cycle():
+    masses = np.random.default_rng(13).dirichlet(np.full(5, 3), 100)
+    densities = DensitySet.from_histograms(masses, np.arange(6))
+    fitted = FuzzyClustering(3).fit(densities)
+    assert fitted.converged_
+    again = FuzzyClustering(3, fuzziness=fitted.fuzziness_, init=fitted.membership_).fit(densities)
+    assert_allclose(again.membership_, fitted.membership_, atol=0.01)
+
+
 def test_restarts_keep_the_best_objective():
     densities, _ = noisy_classes(classes=9, each=4, noise=0.5)
     few, many = (FuzzyClustering(5, fuzziness=1.2, n_init=n).fit(densities) for n in (1, 20))
