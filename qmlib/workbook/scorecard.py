@@ -105,7 +105,7 @@ def _score(cell: str, printed: str, computed: str, recorded: Difference | None) 
             for x, d in zip(ours, decimals, strict=True)
         )
         computed = printed if agrees else _NUMBER.sub(lambda _: next(shown), computed)
-    if covered and not agrees and (recorded is None or recorded.verdict != "stand-in"):
+    if recorded is None and covered and not agrees:
         verdict, reason = "close", _WITHIN_SPREAD
     elif recorded is None:
         verdict, reason = ("match", "") if agrees else (UNEXPLAINED, "no reason is recorded")

@@ -49,6 +49,10 @@ def test_close_holds_only_within_its_tolerance():
     assert score("1.00", 1.021, "close", 0.02).verdict == "unexplained"
 
 
+def test_a_recorded_verdict_stands_though_the_range_covers_the_printed_value():
+    assert score("47", spread([33, 50]), "not reproduced").verdict == "not reproduced"
+
+
 def test_a_recorded_difference_that_has_gone_is_a_fault():
     assert score("1.00", 1.0, "erratum").reason == "the recorded difference has gone"
 
