@@ -17,4 +17,5 @@ from .quantiles.wasserstein import pairwise_wasserstein as pairwise_wasserstein
 from .quantiles.wasserstein import wasserstein_correlation as wasserstein_correlation
 from .quantiles.wasserstein import wasserstein_split as wasserstein_split
 from .reading.read import read_table as read_table
+from .reading.read import read_with_record as read_with_record
 from .statistics.pca import DistributionPCA as DistributionPCA

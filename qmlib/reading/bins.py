@@ -1,111 +1,288 @@
-"""Tell the bins of a histogram from rows that merely have a minimum and a maximum."""
+"""From bins as they are published to histograms: class limits, single edges and open ends.
 
-from dataclasses import replace
+The functions pass on a frame with a row per bin, and the columns object, variable, lower, upper
+and frequency. A bin named by a single number has no upper end at first.
+"""
 
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
-from qmlib.reading.columns import bound_columns, key, with_role
-from qmlib.reading.names import filled_down, read_names
-from qmlib.reading.numerals import interval_ends, kind_of, read_numbers
-from qmlib.reading.record import Record
+from qmlib.core.names import cell_name
+from qmlib.quantiles.table import QuantileTable
+from qmlib.reading.labels import label_ends, split_label
+from qmlib.reading.names import read_names
+from qmlib.reading.numerals import read_numbers
+from qmlib.reading.options import Options, as_typed
+from qmlib.reading.record import Record, quoted
 
-WEIGHTS = ("probability", "percent", "count")
-DASHED = r"^\s*([-−]?\d[\d.,]*) *(?:[-–—]|to) *([-−]?\d[\d.,]*)\s*$"
-
-
-def are_bins(cells: pd.DataFrame, by: list[str], record: Record) -> bool:
-    """Whether each group's rows are bins: end to end, or apart but shared among the groups."""
-    bounds = bound_columns(cells)
-    if list(bounds) != [0, 1] or not by:
-        return False
-    try:
-        ends = read_numbers(cells[list(bounds.values())], replace(record), complete=False)
-    except ValueError:  # the layout that reads these columns names the cell
-        return False
-    ends = ends.set_axis(["lower", "upper"], axis=1).dropna().sort_values(["lower", "upper"])
-    groups = [filled_down(read_names(cells[name])) for name in by]
-    gaps = (ends["lower"] - ends["upper"].groupby(groups).shift()).dropna()
-    shared = 2 * len(ends.drop_duplicates()) <= len(ends) + 1
-    return len(gaps) > 0 and gaps.min() >= 0 and (shared or gaps.max() == 0)
+_ROUNDING = 0.015  # of shares that are published with few digits
 
 
-def with_plain_bins(cells: pd.DataFrame, by: list[str], record: Record) -> pd.DataFrame:
-    """Give a long table two columns of bounds, and a histogram's counts a name that says so."""
-    split, unread = (cells, pd.Series()) if bound_columns(cells) else _split(cells, by)
-    bounds = bound_columns(split)
-    if list(bounds) != [0, 1]:
-        return cells
-    rest = [name for name in split if name not in (*bounds.values(), *by)]
-    is_long = any(with_role(role, rest) for role in ("variable", "probability"))
-    names = _grouping(split.drop(unread.index), by, record)
-    numeric = [name for name in rest if name not in names and kind_of(split[name]) == "numbers"]
-    numeric = [name for name in numeric if not with_role("counter", [name])]
-    weighted = any(with_role(role, rest) for role in WEIGHTS)
-    if not names or not (weighted or len(numeric) == 1):
-        looks_binned = names or ("lower" in key(bounds[0]) if split is cells else weighted)
-        stays_raw = not is_long and not (weighted and split is cells)
-        if by and numeric and looks_binned and stays_raw and cells.duplicated(by).any():
-            record.notes.append(
-                "The rows were read as raw measurements. If they are bins, they must not "
-                "overlap, and one column of numbers must be called count."
-            )
-        typed = any(kind_of(cells[name]) == "intervals" for name in cells if is_long)
-        return split if typed else cells
-    for row, cell in unread.head(1).items():
-        raise ValueError(
-            f"Row {row}, column {unread.name!r}: the bin {cell!r} needs two ends, as in 80-100."
+def row_ends(cells: pd.DataFrame, options: Options, record: Record) -> pd.DataFrame:
+    """The ends of each row's bin, from one column or two. A row that is no bin has neither."""
+    if cells.shape[1] == 2:
+        written = cells.apply(lambda end: end if end.dtype.kind in "iuf" else end.astype("str"))
+        infinite = written.astype("str").apply(
+            lambda end: end.str.fullmatch(r"(?i) *[+-]?inf\w* *")
         )
-    if weighted:
-        return split
-    record.notes.append(
-        f"The rows were read as the bins of histograms, with {numeric[0]!r} as their counts. "
-        "Call that column count to confirm it. If it holds no counts, remove it or the bins."
+        ends = read_numbers(cells.mask(infinite), options, record)
+        ends = ends.set_axis(["lower", "upper"], axis=1)
+        return ends.fillna({"lower": -np.inf, "upper": np.inf})
+    column = cells.iloc[:, 0]
+    if column.dtype.kind in "iuf":
+        return pd.DataFrame({"lower": column.astype(float), "upper": np.nan})
+    names = read_names(column)
+    labels = {name: split_label(name) for name in names.cat.categories}
+    for name, label in labels.items():
+        if label is None and any(map(str.isdigit, name)):
+            row = (names == name).idxmax()
+            raise ValueError(f"Row {row}, column {column.name!r}: {name!r} is no bin, such as 0-4.")
+    found = {name: label for name, label in labels.items() if label}
+    ends = label_ends(list(found.values()), record).set_axis(list(found))
+    ends["words"] = [" ".join(sorted(label.words)) or None for label in found.values()]
+    return ends.reindex(names.astype("str")).set_axis(cells.index)
+
+
+def histogram_table(
+    bins: pd.DataFrame,
+    frequency: str | None,
+    otherwise: Mapping[str, Mapping[str, Any]],
+    options: Options,
+    record: Record,
+) -> QuantileTable:
+    """Build the table. `otherwise` has the readings in which single numbers are not bins."""
+    frequency = options.frequency or frequency
+    bins = bins.assign(histogram=bins.groupby(["variable", "object"], sort=False).ngroup())
+    first_seen = bins[["object", "variable"]].drop_duplicates()
+    parts = [
+        _variable_bins(part, frequency, otherwise, options, record)
+        for _, part in bins.groupby("variable", sort=False)
+    ]
+    bins = _within_bounds(pd.concat(parts, ignore_index=True), options)
+    if frequency == "density":
+        bins["frequency"] *= bins["upper"] - bins["lower"]
+    totals = bins.groupby("histogram")["frequency"].transform("sum")
+    empty = list(dict.fromkeys(bins.loc[totals == 0, "object"]))
+    if len(empty) < first_seen["object"].nunique():
+        record.leave_out_objects(empty, "all their bins are empty")
+        bins, totals = (x[~bins["object"].isin(empty)] for x in (bins, totals))
+    if frequency in ("probability", "percent"):
+        bins["probability"] = bins["frequency"] / (100 if totals.median() > 10 else 1)
+    elif frequency in ("density", "cumulative", "share") or (
+        frequency is None and _is_whole(totals)
+    ):
+        bins["probability"] = bins["frequency"] / totals.where(totals > 0, 1)
+    table = QuantileTable.from_histograms(bins.rename(columns={"frequency": "count"}))
+    return table[[name for name in first_seen["object"].unique() if name not in empty]]
+
+
+def _variable_bins(
+    bins: pd.DataFrame,
+    frequency: str | None,
+    otherwise: Mapping[str, Mapping[str, Any]],
+    options: Options,
+    record: Record,
+) -> pd.DataFrame:
+    """Give every bin of one variable both its ends, and a frequency of its own."""
+    if "words" in bins and bins["words"].nunique() > 1:
+        examples = list(bins.drop_duplicates("words")["label"])
+        raise ValueError(f"The bins {quoted(examples)} differ in their units. Write them in one.")
+    bins = _sorted(bins)
+    below, above = np.isinf(bins["lower"]), np.isinf(bins["upper"])
+    if below.mean() > 0.5 and len(bins) > bins["histogram"].nunique():  # <10, <20, <30
+        bins.loc[below, ["lower", "upper"]] = np.c_[
+            bins["upper"][below], np.full(below.sum(), np.nan)
+        ]
+    elif above.mean() > 0.5 and len(bins) > bins["histogram"].nunique():
+        bins.loc[above, "upper"] = np.nan
+    is_closed = np.isfinite(bins["lower"]) & np.isfinite(bins["upper"])
+    is_cumulative = frequency in ("cumulative", "cumulative count")
+    if is_closed.any() or bins["upper"].notna().all():
+        bins = _without_subtotals(bins.fillna({"upper": bins["lower"]}), record)
+        bins = bins if options.edges == "exact" else _with_limits_met(bins, record)
+        _check_frequency(bins, frequency, options)
+    elif is_cumulative:
+        bins = _sorted(bins[bins["upper"].isna()])
+        bins = _from_one_edge(bins, options.edges or ("upper" if _rises(bins) else "lower"))
+    elif options.edges is None:
+        raise _edge_question(_sorted(bins), frequency, otherwise, options)
+    else:
+        bins = _from_one_edge(_sorted(bins), options.edges)
+    return _from_cumulative(bins, frequency == "cumulative") if is_cumulative else bins
+
+
+def _sorted(bins: pd.DataFrame) -> pd.DataFrame:
+    order = np.lexsort([bins["upper"].fillna(bins["lower"]), bins["lower"], bins["histogram"]])
+    return bins.iloc[order].reset_index(drop=True)
+
+
+def _shifted(bins: pd.DataFrame, column: str, step: int) -> pd.Series:
+    return bins.groupby("histogram")[column].shift(step)
+
+
+def _is_whole(totals: pd.Series) -> bool:
+    return any(np.allclose(totals, whole, rtol=_ROUNDING) for whole in (1, 100))
+
+
+def _rises(bins: pd.DataFrame) -> bool:
+    return bool((bins["frequency"] - _shifted(bins, "frequency", 1)).sum() >= 0)
+
+
+def _looks_cumulative(bins: pd.DataFrame) -> bool:
+    steps = (bins["frequency"] - _shifted(bins, "frequency", 1)).dropna()
+    return bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def _edge_question(
+    bins: pd.DataFrame,
+    frequency: str | None,
+    otherwise: Mapping[str, Mapping[str, Any]],
+    options: Options,
+) -> ValueError:
+    answers: dict[str, Mapping[str, Any]] = {}
+    if frequency is None and _looks_cumulative(bins):
+        answers["If the shares are cumulative, as per cent passing is"] = {
+            "frequency": "cumulative"
+        }
+    singles = bins.loc[bins["upper"].isna(), "lower"]
+    # Beside "<5", the bin called 5 can only start there; beside ">5", it can only end there.
+    starts, ends = (
+        bins["upper"].isin(singles).any(),
+        bins["lower"][bins["upper"] > 0].isin(singles).any(),
     )
-    return split.rename(columns={numeric[0]: "count"})
+    readings = {
+        "lower": ("If each is its bin's lower edge, as for mass retained on a sieve", not ends),
+        "upper": ("If each is its bin's upper edge", not starts),
+        "middle": ("If each is its bin's middle", bins["upper"].isna().all()),
+        "exact": ("If each is a value, as in a table of frequencies", not starts),
+    }
+    answers |= {text: {"edges": edges} for edges, (text, fits) in readings.items() if fits}
+    numbers = ", ".join(f"{x:g}" for x in singles.unique()[:6])
+    return options.question(
+        f"The numbers {numbers} seem to name bins, but not their two ends.",
+        answers | dict(otherwise),
+    )
 
 
-def is_long_table(cells: pd.DataFrame, by: list[str], record: Record) -> bool:
-    """Whether rows that share a name are variables or bins, rather than raw measurements."""
-    bounds = bound_columns(cells)
-    roles = {role for role in ("variable", *WEIGHTS) if with_role(role, cells.columns)}
-    if not bounds or not roles:
-        return False
-    if roles != {"count"} or "lower" in key(bounds.get(0, "")) or _grouping(cells, by, record):
-        return True
-    if cells.duplicated(by).any():
-        record.notes.append(
-            "The rows were read as raw measurements, since their ranges do not line up as bins. "
-            "If they are bins or intervals, name their ends lower and upper."
+def _check_frequency(bins: pd.DataFrame, frequency: str | None, options: Options) -> None:
+    """Ask if frequencies that nothing names add up as cumulative shares or densities do."""
+    groups = bins.groupby("histogram")["frequency"]
+    if frequency is not None or _is_whole(groups.sum()) or groups.size().min() < 3:
+        return
+    areas = (bins["frequency"] * (bins["upper"] - bins["lower"])).groupby(bins["histogram"]).sum()
+    signs = {
+        "cumulative": _looks_cumulative(bins) and _is_whole(groups.max()),
+        "density": np.allclose(areas, 1, rtol=_ROUNDING),
+    }
+    for kind in filter(signs.__getitem__, signs):
+        raise options.question(
+            f"The frequencies add up as {kind} ones would.",
+            {"If they are": {"frequency": kind}, "If they are counts": {"frequency": "count"}},
         )
-    return False
 
 
-def _grouping(cells: pd.DataFrame, by: list[str], record: Record) -> list[str]:
-    """The columns within whose groups the rows are bins, if there are such."""
-    rest = [name for name in cells if name not in (*bound_columns(cells).values(), *by)]
-    texts = [name for name in rest if kind_of(cells[name]) == "text"]
-    variable = [name for name in [with_role("variable", rest)] if name]
-    first = by or [name for name in rest if name not in variable][:1]
-    choices = ([*first, *variable], [*first, *texts], [*by, *texts])
-    return next((names for names in choices if are_bins(cells, names, record)), [])
+def _from_one_edge(bins: pd.DataFrame, edges: str) -> pd.DataFrame:
+    """Each bin reaches to its neighbour. Past the last number, it is open."""
+    single, number = bins["upper"].isna(), bins["lower"]
+    reached = bins.assign(upper=bins["upper"].fillna(number))
+    before, after = _shifted(reached, "upper", 1), _shifted(bins, "lower", -1)
+    lower, upper = {
+        "lower": (number, after.fillna(np.inf)),
+        "upper": (before.fillna(-np.inf), number),
+        "middle": (
+            (number + before.fillna(2 * number - after)) / 2,
+            (number + after.fillna(2 * number - before)) / 2,
+        ),
+        "exact": (number, number),
+    }[edges]
+    return bins.assign(lower=lower.where(single, number), upper=upper.where(single, bins["upper"]))
 
 
-def _split(cells: pd.DataFrame, by: list[str]) -> tuple[pd.DataFrame, pd.Series]:
-    """Split the only column of cells like [0, 20) or 0-20. Also return those like 80+."""
-    kinds = {name: kind_of(cells[name].head(200)) for name in cells if name not in by}
-    typed = [name for name in kinds if kinds[name] == "intervals"]
-    dashed = [name for name in kinds if kinds[name] == "text" and _is_dashed(cells[name])]
-    if len(typed) == 1:
-        lower, upper = interval_ends(cells[typed[0]])
-        return cells.drop(columns=typed).assign(lower=lower, upper=upper), pd.Series()
-    if typed or len(dashed) != 1:
-        return cells, pd.Series()
-    ends = cells[dashed[0]].astype("str").str.extract(DASHED)
-    unread = cells.loc[ends[0].isna(), dashed[0]]
-    return cells.drop(columns=dashed).assign(lower=ends[0], upper=ends[1]), unread
+def _with_limits_met(bins: pd.DataFrame, record: Record) -> pd.DataFrame:
+    """Class limits, such as 0-4 and 5-9, stop one unit of their last digit short of the next."""
+    following = _shifted(bins, "lower", -1)
+    gaps = (following - bins["upper"]).round(9)
+    widths = (bins["upper"] - bins["lower"]).replace(np.inf, np.nan)
+    unit = gaps[gaps > 0].min()
+    if np.isnan(unit) or not np.isclose(np.log10(unit), np.round(np.log10(unit))):
+        return bins
+    is_labelled = "label" in bins and not bins["label"].str.contains(r"^[\[(].*[\])]$").any()
+    meet = (gaps == unit).sum()
+    is_fine = 3 * unit <= widths.median() or (is_labelled and unit <= 1)
+    if not is_fine or meet * (2 if is_labelled else 1.1) < gaps.count():
+        return bins
+    if not is_labelled:
+        record.notes.append(
+            f"Each bin stops {unit:g} short of the next, as class limits do, so it was extended "
+            f"to meet it. To keep the gaps: {as_typed(edges='exact')}"
+        )
+    upper = (bins["upper"] + unit).round(9)
+    return bins.assign(upper=upper.mask(following <= upper, following).clip(lower=bins["upper"]))
 
 
-def _is_dashed(column: pd.Series) -> bool:
-    text = column.head(200).astype("str")
-    seasons = text.str.match(r"\s*(?:19|20)\d\d\b").all()  # 2019-2020 is no bin
-    return text.str.match(DASHED).mean() >= 0.5 and not seasons
+def _without_subtotals(bins: pd.DataFrame, record: Record) -> pd.DataFrame:
+    """Where labels overlap, keep the longest chain of them that covers the whole range."""
+    overlap = bins["lower"] < _shifted(bins, "upper", 1)
+    if "label" not in bins or not overlap.any():
+        return bins
+    own = bins[bins["histogram"] == bins["histogram"][overlap].iloc[0]]
+    chains: list[list[Any]] = []
+    for row in own.itertuples():
+        meeting = [chain for chain in chains if 0 <= row.lower - chain[-1].upper <= 1]
+        chains.append([*max(meeting, key=len, default=[]), row])
+    span = own["lower"].clip(0).min(), own["upper"].max()
+    whole = [c for c in chains if c[0].lower <= span[0] and c[-1].upper == span[1] and len(c) > 1]
+    if not whole or not own["label"].is_unique:
+        return bins
+    kept = {row.label for row in max(whole, key=len)}
+    subtotals = [label for label in own["label"] if label not in kept]
+    record.leave_out(subtotals, "they overlap finer bins")
+    return bins[~bins["label"].isin(subtotals)]
+
+
+def _from_cumulative(bins: pd.DataFrame, are_shares: bool) -> pd.DataFrame:
+    """Take differences. What the shares lack of the whole lies beyond the last edge."""
+    rises, cumulative = _rises(bins), bins["frequency"]
+    steps = cumulative - _shifted(bins, "frequency", 1 if rises else -1).fillna(0)
+    for _, row in bins[steps < 0].head(1).iterrows():
+        place = cell_name(row["object"], row["variable"])
+        raise ValueError(f"{place}: the cumulative frequencies turn back near {row['lower']:g}.")
+    whole = 1 if cumulative.max() <= 1 + _ROUNDING else 100
+    rest = bins.drop_duplicates("histogram", keep="last" if rises else "first")
+    rest = rest.assign(frequency=whole - rest["frequency"])
+    rest = rest[
+        (rest["frequency"] > whole / 1000) & np.isfinite(rest["upper" if rises else "lower"])
+    ]
+    if rises:
+        rest = rest.assign(lower=rest["upper"], upper=np.inf)
+    else:
+        rest = rest.assign(upper=rest["lower"], lower=-np.inf)
+    has_rest = are_shares and cumulative.max() <= 100 * (1 + _ROUNDING)
+    return pd.concat([bins.assign(frequency=steps), rest if has_rest else None])
+
+
+def _within_bounds(bins: pd.DataFrame, options: Options) -> pd.DataFrame:
+    """Close the open bins that hold mass at `bounds`, and the others at their own edge."""
+    lower, upper = bins["lower"], bins["upper"]
+    filled = bins["frequency"] > 0
+    below, above = upper[filled & np.isinf(lower)], lower[filled & np.isinf(upper)]
+    least, most = options.bounds or (np.nan, np.nan)
+    if not ((least < below).all() and (most > above).all()):
+        edges = np.unique(pd.concat([lower, upper]).replace([-np.inf, np.inf], np.nan).dropna())
+        steps = np.diff(edges) if len(edges) > 1 else [max(abs(edges[0]), 1)]
+        least = 0 if edges[0] > 0 else edges[0] - steps[0] * bool(len(below))
+        most = edges[-1] + 2 * steps[-1] * bool(len(above))
+        example = tuple(int(x) if x == int(x) else float(f"{x:.6g}") for x in (least, most))
+        sides = [f"below {x:g}" for x in below.head(1)] + [f"above {x:g}" for x in above.head(1)]
+        raise options.question(
+            f"An open bin holds mass, {' and '.join(sides)}. Say how far beyond that the values "
+            "reach. The choice moves means and distances.",
+            {"For example": {"bounds": example}},
+        )
+    return bins.assign(
+        lower=lower.mask(np.isinf(lower), upper.mask(filled, least)),
+        upper=upper.mask(np.isinf(upper), lower.mask(filled, most)),
+    )

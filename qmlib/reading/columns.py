@@ -1,113 +1,225 @@
-"""What the name of a column says about its role."""
+"""What is known of each column before the layout is: its kind, its heading and any role given."""
 
 import re
-import unicodedata
-from collections.abc import Iterable
-from decimal import Decimal
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from itertools import takewhile
 
+import numpy as np
 import pandas as pd
 
-from qmlib.reading.numerals import kind_of
+from qmlib.core.names import listing
+from qmlib.reading.headings import (
+    FREQUENCIES,
+    SUMMARIES,
+    find_column,
+    key,
+    quantile_levels,
+    split_heading,
+    with_role,
+)
+from qmlib.reading.labels import split_label
+from qmlib.reading.names import as_times, read_names
+from qmlib.reading.numerals import kind_of, sampled
+from qmlib.reading.options import Options
+from qmlib.reading.record import Record, quoted
 
-ROLES = {
-    "object": "object|objects|name|group|concept|id",
-    "variable": "variable|variables|var|feature|attribute|parameter|measure|analyte",
-    "value": "values?|results?",
-    "probability": "probability|prob|p|proportion|share|relative frequency",
-    "percent": "percent|percentage|%|probability %",
-    "count": "counts?|frequency|freq|n|weight",
-    "counter": r"|unnamed \d+|column \d+|id|index|row|.* id",
-}
-LEVEL_OF_WORD = {
-    **dict.fromkeys(["min", "minimum", "lower", "low", "lo", "from", "left"], 0.0),
-    **dict.fromkeys(["max", "maximum", "upper", "high", "hi", "to", "right"], 1.0),
-    "median": 0.5,
-}
-SUMMARIES = ("count", "mean", "std", "sd")
-_WORD = "|".join([*LEVEL_OF_WORD, *SUMMARIES])
-_STATISTIC = rf"(?i:(?P<statistic>{_WORD}|[qp][_ ]?\d+(?:[.,]\d+)?|\d+(?:[.,]\d+)? ?%))"
-_STATISTIC += "(?i:[ _](?:bound|limit|edge))?"
-_GAP = r"[\s_.:(\[-]+"
-_PATTERNS = [
-    rf"(?P<variable>)(?i:bin[ _])?{_STATISTIC}\.?",
-    r"(?P<variable>)(?P<statistic>\d+(?:[.,]\d+)?)",
-    rf"(?P<variable>.+?)(?:{_GAP}|(?<=[a-z])(?=[A-Z])){_STATISTIC}[)\].]?",
-    r"(?P<variable>.+) (?P<statistic>0\.\d+|1\.0)",  # from pandas' quantile().unstack()
-    r"(?P<variable>\w)(?P<statistic>min|max)",
-    r"(?i:(?P<statistic>min|max|minimum|maximum|lower|upper))[(\[](?P<variable>[^()]+)[)\]]",
-    rf"(?i:(?P<statistic>min|max|minimum|maximum|lower|upper)){_GAP}(?P<variable>.+)",
-]
-
-
-def key(name: object) -> str:
-    """A name without its letter case and punctuation."""
-    return " ".join(re.findall(r"[^\W_]+|%", unicodedata.normalize("NFKC", str(name)).casefold()))
+GIVEN_ROLES = (
+    "object",
+    "variable",
+    "value",
+    "unit",
+    "weight",
+    "level",
+    "size",
+    "attribute",
+    "bin",
+    *FREQUENCIES,
+)
+TEXT = ("text", "mixed")
 
 
-def with_role(role: str, names: Iterable[str]) -> str | None:
-    """The column that best fits one of the `ROLES`, if any does."""
-    keys = {name: key(name) for name in names}
-    fits = (
-        name for word in ROLES[role].split("|") for name in keys if re.fullmatch(word, keys[name])
-    )
-    return next(fits, None)
+class Columns:
+    """The cells of a table, with the questions that every layout asks of them."""
 
+    def __init__(self, cells: pd.DataFrame, options: Options, record: Record) -> None:
+        self.options, self.record = options, record
+        self.cells = cells
+        ignored = [self._named(name) for name in options.ignore]
+        record.leave_out(ignored, "it was asked for", note=False)
+        given = dict.fromkeys(options.by, "object") | options.roles
+        given |= {} if options.weights is None else {str(options.weights): "weight"}
+        self.given = {self._named(name): role for name, role in given.items()}
+        self.cells = cells.drop(columns=ignored)
+        self.given = {name: role for name, role in self.given.items() if name not in ignored}
+        self.kinds = {name: kind_of(self.cells[name]) for name in self.cells}
+        self.by = [name for name, role in self.given.items() if role == "object"]
+        # Any other role, such as "rain max" or "0-4", stands in for the column's heading.
+        headings = {name: self.given.get(name, name) for name in self.cells}
+        self.headings = {n: h for n, h in headings.items() if self.given.get(n) not in GIVEN_ROLES}
+        for name in self.headings.keys() & self.given.keys():
+            if not split_heading(headings[name]) and not split_label(headings[name]):
+                raise ValueError(
+                    f"{headings[name]!r} is no role. The roles are {', '.join(GIVEN_ROLES)}, "
+                    "or a heading such as lower, upper, 10%, rain max or 0-4."
+                )
+        self._codes: dict[str, np.ndarray] = {}
 
-def find_column(wanted: str, names: list[str]) -> str | None:
-    """The column of that name or, failing that, the only one like it."""
-    alike = [name for name in names if key(name) == key(wanted)]
-    return wanted if wanted in names else alike[0] if len(alike) == 1 else None
+    def free(self, *kinds: str, besides: Iterable[str | None] = ()) -> list[str]:
+        """The columns of these kinds that were given no role."""
+        taken = {*besides, *self.given}
+        return [name for name, kind in self.kinds.items() if kind in kinds and name not in taken]
 
+    def find(self, role: str, among: Iterable[str] = ()) -> str | None:
+        """The column that was given this role or, failing that, whose heading suggests it."""
+        given = (name for name in self.given if self.given[name] == role)
+        return next(given, None) or with_role(role, among)
 
-def split_name(name: str) -> tuple[str, str] | None:
-    """Split "x_min" into ("x", "min"), and "q10" into ("", "q10"). Units join the variable."""
-    unit = re.fullmatch(r"(.+?) +[(\[]([^()]+)[)\]]", name)
-    parts = split_name(unit[1]) if unit else None
-    if unit and parts and (parts[1] in LEVEL_OF_WORD or not re.fullmatch(_STATISTIC, unit[2])):
-        return f"{parts[0]} ({unit[2]})".lstrip(), parts[1]
-    found = next(filter(None, (re.fullmatch(pattern, name) for pattern in _PATTERNS)), None)
-    return (found["variable"], found["statistic"].lower()) if found else None
+    def chosen(self, name: str, variable: str = "") -> bool:
+        """Whether `variables=`, if it is about columns, names this one or its variable."""
+        return not self._wanted or not self._wanted.isdisjoint(
+            {key(name), key(variable or "value")}
+        )
 
+    def measurements(self, besides: Iterable[str | None] = ()) -> list[str]:
+        """The columns of numbers that are neither row numbers nor already in use."""
+        free = {name for name in self.free("numbers", besides=besides) if self.chosen(name)}
+        free -= {name for name in free if not self._wanted and self.numbers_rows(name)}
+        return [name for name in self.cells if name in free or self.given.get(name) == "value"]
 
-def quantile_columns(names: Iterable[str]) -> dict[str, dict[float, str]]:
-    """Find each variable's columns by level. Under "" are those that name no variable."""
-    statistics: dict[str, dict[str, str]] = {}
-    for name in names:
-        if (parts := split_name(name)) and parts[1] not in SUMMARIES:
-            statistics.setdefault(parts[0], {})[name] = parts[1]
-    if len(statistics) == 1 and re.fullmatch(r"\([^()]+\)", unit := next(iter(statistics))):
-        statistics = {"": statistics[unit]}  # Min (mm) and Max (mm) name no variable
-    found = {variable: _by_level(columns) for variable, columns in statistics.items()}
-    return {variable: columns for variable, columns in found.items() if columns}
+    def numbers_rows(self, name: str) -> bool:
+        return bool(with_role("row number", [name])) and self.is_whole(name)
 
+    def is_whole(self, name: str) -> bool:
+        return all(cell.removesuffix(".0").isdigit() for cell in sampled(self.cells[name]))
 
-def bound_columns(cells: pd.DataFrame) -> dict[float, str]:
-    """The columns that give quantiles without naming a variable, if there are two or more."""
-    found = quantile_columns(cells.columns)
-    columns = found.pop("", {})
-    if not with_role("variable", cells.columns):
-        is_wide = any(len(others) > 1 for others in found.values())
-        if is_wide or all(name.isdigit() for name in columns.values()):
-            return {}
-    numeric = any(kind_of(cells[name]) != "text" for name in columns.values())
-    return columns if len(columns) > 1 and numeric else {}
+    def is_time(self, name: str) -> bool:
+        return as_times(self.cells[name].head(200).dropna()) is not None
 
+    @cached_property
+    def variable(self) -> str | None:
+        """The column that names each row's variable, if a heading or a role says so."""
+        plainly_named = [name for name in self.free("numbers") if key(name) == "variable"]
+        return self.find("variable", [*self.free(*TEXT, "intervals"), *plainly_named])
 
-def _by_level(statistics: dict[str, str]) -> dict[float, str]:
-    numbers = {
-        name: Decimal(re.sub(r"[^\d.]", "", statistic.replace(",", ".")))
-        for name, statistic in statistics.items()
-        if statistic not in LEVEL_OF_WORD
-    }
-    unmarked = {number for name, number in numbers.items() if "%" not in name}
-    quartiles = {1, 3} <= unmarked <= {0, 1, 2, 3, 4} and all("q" in statistics[n] for n in numbers)
-    whole = 4 if quartiles else 1 if max(unmarked, default=0) <= 1 else 100
-    if whole == 100 and not 50 <= max(unmarked) <= 100:
-        return {}  # years, or the questions of a survey
-    columns: dict[float, str] = {}
-    for name, statistic in statistics.items():
-        scale = 100 if "%" in name else whole
-        level = float(numbers[name] / scale) if name in numbers else LEVEL_OF_WORD[statistic]
-        if columns.setdefault(level, name) != name:
-            raise ValueError(f"The columns {columns[level]!r} and {name!r} give the same quantile.")
-    return dict(sorted(columns.items()))
+    @cached_property
+    def quantiles(self) -> dict[str, dict[float, str]]:
+        """Each variable's columns by level. Under "" are those that name no variable."""
+        statistics: dict[str, dict[str, str]] = {}
+        for name, heading in self.headings.items():
+            parts = split_heading(heading) if self.kinds[name] != "text" else None
+            if parts and parts[1] not in SUMMARIES and self.chosen(name, parts[0]):
+                statistics.setdefault(parts[0], {})[name] = parts[1]
+        if len(statistics) == 1 and (unit := next(iter(statistics))).startswith("("):
+            statistics = {"": statistics[unit]}  # Min (mm) and Max (mm) name no variable
+        found = {variable: self._by_level(columns) for variable, columns in statistics.items()}
+        return {variable: columns for variable, columns in found.items() if columns}
+
+    def summaries(self, variables: Iterable[str]) -> dict[str, tuple[str, str]]:
+        """The count, mean and deviation beside these variables' quantiles: variable, statistic."""
+        wanted = set(variables)
+        parts = {name: split_heading(self.headings[name]) for name in self.free("numbers")}
+        return {n: p for n, p in parts.items() if p and p[0] in wanted and p[1] in SUMMARIES}
+
+    def groups(self, names: Sequence[str]) -> np.ndarray:
+        """A number for each row, shared by the rows that agree on these columns."""
+        group = np.zeros(len(self.cells), int)
+        for name in names:
+            if name not in self._codes:
+                self._codes[name] = read_names(self.cells[name]).cat.codes.to_numpy()
+            codes = self._codes[name].astype(int) + 1
+            group = pd.factorize(group * (codes.max() + 1) + codes)[0]
+        return group
+
+    def count(self, names: Sequence[str]) -> int:
+        return int(self.groups(names).max()) + 1
+
+    def repeat(self, names: Sequence[str]) -> bool:
+        """Whether several rows agree on these columns. The first rows nearly always show it."""
+        head = self.cells[list(names)].head(10_000)
+        return bool(head.duplicated().any()) or self.count(names) < len(self.cells)
+
+    def varying(self, names: Iterable[str], objects: Sequence[str]) -> list[str]:
+        count = self.count(objects)
+        return [name for name in names if self.count([*objects, name]) > count]
+
+    def name_columns(self, taken: Iterable[str | None], numbered: bool = True) -> list[str]:
+        """The columns that could name objects, the likeliest first."""
+        free = self.free(*TEXT, "numbers", "intervals", besides=[*taken, self.variable])
+        texts = [name for name in free if self.kinds[name] in TEXT]
+        whole = [name for name in free if self.kinds[name] == "numbers" and self.is_whole(name)]
+        counters = [name for name in whole if self.numbers_rows(name)]
+        leading = list(takewhile(free.__contains__, self.cells))
+        first = [name for name in leading[:1] if numbered and name not in texts]
+        first = [
+            n
+            for n in first
+            if not re.search(r"\d[.,]\d*[1-9]|[\[(]", " ".join(sampled(self.cells[n])))
+        ]
+        if set(leading) & set(texts) or (texts and set(first) & set(counters)):
+            first = []
+        times = [name for name in whole if with_role("time", [name])]
+        names = [with_role("object", [*texts, *whole]), *first, *texts, *counters * (not texts)]
+        return list(dict.fromkeys(filter(None, [*self.by, *names, *times])))
+
+    def naming(self, candidates: list[str], suffice: Callable[[list[str]], bool]) -> list[str]:
+        """The fewest candidates that suffice, starting from `by`; if none do, just the first."""
+        start = self.by or candidates[:1]
+        names = list(start)
+        for name in candidates:
+            if not suffice(names) and self.varying([name], names):
+                names.append(name)
+        if not suffice(names):
+            return start
+        for name in reversed(names[len(self.by) :] if len(names) > 1 else []):
+            others = [other for other in names if other != name]
+            names = others if others and not self.varying([name], others) else names
+        return names
+
+    def objects_and_variable(self, names: list[str]) -> tuple[list[str], str | None]:
+        """Of the columns that tell distributions apart, the last text may name the variable."""
+        variable, extra = self.variable, names[len(self.by) or 1 :]
+        texts = [name for name in extra if self.kinds[name] in TEXT and not self.is_time(name)]
+        if variable is None and texts:
+            others = [name for name in names if name != texts[-1]]
+            if 2 * self.count(names) > self.count(others) * self.count(texts[-1:]):
+                names, variable = others, texts[-1]
+        if self.by and names != self.by:
+            raise self.options.question(
+                f"Rows that share their {quoted(self.by)} differ in {quoted(extra)}.",
+                {
+                    "To keep them apart": {"by": names},
+                    "If the rows are raw measurements": {"layout": "raw"},
+                },
+            )
+        return names, variable
+
+    @cached_property
+    def _wanted(self) -> set[str]:
+        names = {key(name) for name in self.options.variables}
+        return set() if self.variable and names.isdisjoint(map(key, self.cells)) else names
+
+    def _named(self, wanted: str) -> str:
+        name = find_column(wanted, self.cells)
+        if name is None:
+            raise ValueError(
+                f"There is no column {wanted!r}. There are {listing(list(self.cells))}."
+            )
+        return name
+
+    def _by_level(self, statistics: dict[str, str]) -> dict[float, str]:
+        named = {name: word for name, word in statistics.items() if not key(word)[0].isdigit()}
+        if named:  # bare numbers beside named quantiles are something else
+            statistics = {n: s for n, s in statistics.items() if not s.replace(".", "").isdigit()}
+        levels = quantile_levels(list(statistics.values())) or []
+        columns: dict[float, str] = {}
+        for name, level in sorted(
+            zip(statistics, levels, strict=False), key=lambda pair: pair[0] not in self.given
+        ):
+            first = columns.setdefault(level, name)
+            if first != name and first not in self.given:
+                raise self.options.question(
+                    f"The columns {first!r} and {name!r} give the same quantile.",
+                    {"To use the first": {"ignore": [name]}},
+                )
+        return dict(sorted(columns.items()))

@@ -1,217 +1,216 @@
-"""The layouts in which distributions come already summarised, long or wide."""
+"""The layouts in which distributions come already summarised. Each turns roles into a table."""
 
-from collections.abc import Iterable
-from functools import reduce
-from itertools import takewhile
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from qmlib.core.names import cell_name, listing
+from qmlib.core.names import cell_name
 from qmlib.quantiles.levels import check_table_size
-from qmlib.quantiles.samples import groups_of
 from qmlib.quantiles.table import QuantileTable
-from qmlib.reading.bins import WEIGHTS, are_bins
-from qmlib.reading.columns import (
-    SUMMARIES,
-    bound_columns,
-    quantile_columns,
-    split_name,
-    with_role,
-)
-from qmlib.reading.names import complete_names, object_columns, one_spelling
-from qmlib.reading.numerals import interval_ends, kind_of, read_numbers
-from qmlib.reading.record import Record
+from qmlib.reading.bins import histogram_table, row_ends
+from qmlib.reading.columns import Columns
+from qmlib.reading.headings import SUMMARIES, quantile_levels, split_heading, with_role
+from qmlib.reading.labels import label_ends, split_label
+from qmlib.reading.names import complete_names, one_spelling, read_names
+from qmlib.reading.numerals import interval_ends, parsed, read_numbers
+from qmlib.reading.record import quoted
+from qmlib.reading.roles import Roles
 
 
-def read_long(cells: pd.DataFrame, by: list[str], record: Record) -> QuantileTable:
-    """A row per object and variable, or per bin of its histogram."""
-    bounds = bound_columns(cells)
-    rest = [name for name in cells if name not in (*bounds.values(), *by)]
-    weights = {role: with_role(role, rest) for role in WEIGHTS}
-    role = next((role for role in weights if weights[role] and list(bounds) == [0, 1]), None)
-    weight = weights[role] if role else None
-    rest = [name for name in rest if name != weight and not _is_summary(name, [""])]
-    variable = with_role("variable", rest)
-    rest = [name for name in rest if name != variable]
-    labels = [name for name in rest if kind_of(cells[name]) in ("text", "mixed")] or rest
-    named = by or [name for name in [with_role("object", rest)] if name]
-    within = [name for name in (variable, weight and bounds[0]) if name]
-    by = named or _numbered_objects(cells, rest, labels[:1], within, record) or labels[:1]
-    if not by:
-        raise ValueError(f"No column names the objects. The columns are {listing(list(cells))}.")
-    if variable is None and cells.duplicated(by).any():
-        if not named and len(rest) == 2 and cells.duplicated([*by, *within]).any():
-            by, labels = rest[:1], rest
-        count = len(cells[by].drop_duplicates())
-        others = [name for name in labels if name not in by]
-        varying = (name for name in others if len(cells[[*by, name]].drop_duplicates()) > count)
-        variable = next(varying, None)
-        if variable and weight and are_bins(cells, by, record):
-            record.notes.append(
-                f"The column {variable!r} was taken to label the bins. If it names variables, "
-                "call it variable."
-            )
-            variable = None
-    for name in rest:
-        if name not in (*by, variable):
-            record.leave_out(name, "this layout has no use for it")
-
-    pairs = pd.DataFrame({"object": object_names(cells, by)})
-    pairs["variable"] = (
-        complete_names(cells[variable]) if variable else pd.Categorical(["value"] * len(cells))
+def wide_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> QuantileTable:
+    """A row per object."""
+    _refuse_repeats(columns, roles, rows)
+    own = {name: {0.0: name, 1.0: name} for name in roles.values}
+    found = {variable or "value": levels for variable, levels in roles.quantiles.items()}
+    columns.record.leave_out(list(own.keys() & found.keys()), "another variable has that name")
+    order = {name: j for j, name in enumerate(columns.cells)}
+    found = dict(
+        sorted((own | found).items(), key=lambda item: min(order[n] for n in item[1].values()))
     )
-    if len(pairs.drop_duplicates()) < pairs.nunique().prod():
-        pairs = pairs.apply(one_spelling, record=record)
-    if weight and role == "count" and not pairs.duplicated().any():
-        record.leave_out(weight, "it is the size of a sample, not the count of a bin")
-        weight = None
-    numbers = read_numbers(cells[[*bounds.values(), *([weight] if weight else [])]], record)
-    if weight is None:
-        record.layout = "long intervals" if list(bounds) == [0, 1] else "quantile columns"
-        return _from_rows(pairs, numbers, list(bounds))
-    record.layout = "long histograms"
-    bins = pairs.assign(lower=numbers[bounds[0]], upper=numbers[bounds[1]])
-    if role == "count":
-        return QuantileTable.from_histograms(bins.assign(count=numbers[weight]))
-    percent = role == "percent" or cells[weight].astype("str").str.contains("%").any()
-    totals = numbers[weight].groupby([pairs["object"], pairs["variable"]]).sum()
-    scale = 100 if totals.median() > 10 and (percent or totals.between(95, 105).all()) else 1
-    return QuantileTable.from_histograms(bins.assign(probability=numbers[weight] / scale))
+    numbers = _numbers(columns, rows, [list(levels.values()) for levels in found.values()])
+    objects = list(rows.loc[numbers.index, "object"])
+    blocks = np.split(numbers.to_numpy(), np.cumsum([len(q) for q in found.values()])[:-1], axis=1)
+    alike: dict[tuple[float, ...], dict[str, Any]] = {}
+    for (variable, levels), block in zip(found.items(), blocks, strict=True):
+        alike.setdefault(tuple(levels), {})[variable] = block
+    tables = [
+        QuantileTable(np.stack(list(part.values()), axis=1), levels, objects, list(part))
+        for levels, part in alike.items()
+    ]
+    table = side_by_side(tables).select(list(found))
+    sizes = {v or "value": _sizes(columns, name, numbers.index) for v, name in roles.sizes.items()}
+    return table.with_counts(pd.DataFrame(sizes, numbers.index, table.variables, float))
 
 
-def read_wide(
-    cells: pd.DataFrame, by: list[str], row_names: pd.Index, record: Record
-) -> QuantileTable:
-    """A row per object. A variable is several columns, one of intervals or one of numbers."""
-    found = quantile_columns(name for name in cells if name not in by)
-    variables = {name: columns for name, columns in found.items() if name and len(columns) > 1}
-    for name, columns in found.items():
-        if variables and name and list(columns) in ([0], [1]):
-            raise ValueError(f"The column {listing(list(columns.values()))} lacks its other end.")
-    unread = [name for name in cells if (split_name(name) or "?")[0] == ""]
-    if len(unread) > 1 and not variables and with_role("variable", cells.columns):
-        raise ValueError(
-            f"The levels of {listing(unread)} are unclear. Name them 0%, 10% and so on."
-        )
-    variable_in = {column: name for name in variables for column in variables[name].values()}
-    rest = [name for name in cells if name not in variable_in and not _is_summary(name, variables)]
-    kinds = {name: kind_of(cells[name]) for name in rest}
-    described = bool(variables) or "intervals" in kinds.values()
-    labels = cells[[name for name in rest if kinds[name] != "intervals"]]
-    if any(_is_summary(name, variables) for name in cells):  # pandas puts its groups first
-        by = by or list(takewhile(lambda name: name in labels, cells.columns))
-    if not by:
-        by = object_columns(labels)
-        if described and not with_role("object", by):
-            by = _numbered_objects(cells, list(labels), by, [], record) or by
-    objects = object_names(cells, by) if by else pd.Series(row_names, cells.index)
-    _refuse_repeats(objects, None if described else by)
-
-    parts: dict[str, dict[float, pd.Series]] = {}
-    for name in cells:
-        if name in variable_in:
-            columns = variables[variable_in[name]]
-            parts[variable_in[name]] = {level: cells[column] for level, column in columns.items()}
-        elif name in by or name not in rest:
-            continue
-        elif name in variables:
-            record.leave_out(name, "its name is that of another variable")
-        elif is_variable(cells[name], ("numbers", "intervals"), record):
-            ends = interval_ends(cells[name]) if kinds[name] == "intervals" else [cells[name]] * 2
-            parts[name] = dict(zip((0.0, 1.0), ends, strict=True))
-    if not parts:
-        raise ValueError(f"No column holds numbers. The columns are {listing(list(cells))}.")
-    table = _from_columns(parts, objects, record)
-    record.layout = "wide intervals" if len(table.levels) == 2 else "wide quantiles"
-    if not described:
-        record.layout = "single numbers"
-        record.notes.append(
-            "Each row was read as one object, with a single number for each variable. If the rows "
-            "are measurements of groups, name the groups' column with by= (--by)."
-        )
-    return table
+def long_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> QuantileTable:
+    """A row per object and variable."""
+    _refuse_repeats(columns, roles, rows)
+    found = roles.quantiles[""]
+    numbers = _numbers(columns, rows, [list(found.values())])
+    table, order = _stacked(rows.loc[numbers.index], numbers.to_numpy(), list(found))
+    if not roles.sizes:
+        return table
+    sizes = _sizes(columns, roles.sizes[""], numbers.index).to_numpy()
+    return table.with_counts(sizes[order].reshape(len(table), -1))
 
 
-def is_variable(column: pd.Series, kinds: tuple[str, ...], record: Record) -> bool:
-    """Whether a column holds measurements of one of these kinds; if not, record why."""
-    name, kind = column.name, kind_of(column)
-    if kind not in kinds:
-        reason = {"empty": "it is empty", "mixed": "it mixes numbers and text"}.get(kind)
-        record.leave_out(name, reason or "it is not numeric", notable=kind == "mixed")
-    elif (
-        with_role("counter", [name])
-        and column.head(200).astype("str").str.strip().str.isdigit().all()
-    ):
-        record.leave_out(name, "it only numbers the rows")
-    return name not in record.left_out
+def level_rows_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> QuantileTable:
+    """A row per quantile."""
+    labels = complete_names(columns.cells.loc[rows.index, roles.level])
+    words = {name: (split_heading(name) or ("", "mean"))[1] for name in labels.cat.categories}
+    columns.record.leave_out([n for n in words if words[n] in SUMMARIES], "they are no quantiles")
+    words = {name: word for name, word in words.items() if word not in SUMMARIES}
+    levels = quantile_levels(list(words.values())) if words else None
+    if levels is None:
+        raise ValueError(f"The levels in {roles.level!r} are unclear. Write 10%, 50% and so on.")
+    level = labels.astype("str").map(dict(zip(words, levels, strict=True))).dropna()
+    long = _melted(columns, roles, rows.loc[level.index].assign(level=level))
+    index = pd.MultiIndex.from_frame(long[["object", "variable"]].drop_duplicates())
+    wide = long.pivot(index=["object", "variable"], columns="level", values="frequency").loc[index]
+    return _stacked(index.to_frame(index=False), wide.to_numpy(), list(wide.columns))[0]
 
 
-def object_names(cells: pd.DataFrame, by: list[str]) -> pd.Series:
-    group, names = groups_of(pd.DataFrame({name: complete_names(cells[name]) for name in by}), by)
-    return pd.Series(pd.Categorical.from_codes(group, names), cells.index)
+def bin_rows_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> QuantileTable:
+    """A row per bin."""
+    cells, record = columns.cells.loc[rows.index], columns.record
+    bins = rows.join(row_ends(cells[roles.bins], columns.options, record))
+    frequency = roles.frequency
+    if len(roles.bins) == 1:
+        bins["label"] = read_names(cells[roles.bins[0]]).astype("str").fillna("")
+        others = list(bins.loc[bins["lower"].isna(), "label"].unique())
+        record.leave_out(others, f"those rows of {roles.bins[0]!r} are no bins")
+        bins = bins.dropna(subset="lower")
+        frequency = "share" if others and frequency in ("probability", "percent") else frequency
+    if frequency == "cumulative" and with_role("count", roles.values[0].lower().split()[-1:]):
+        frequency = "cumulative count"
+    if not roles.variable and (bins["upper"].isna().any() or not roles.objects):
+        bins["variable"] = roles.bins[0] if len(roles.bins) == 1 else "value"
+    otherwise: dict[str, dict[str, Any]] = {"If each row is an object": {"layout": "points"}}
+    if roles.objects:
+        otherwise = {"If the rows are raw measurements": {"layout": "raw"}}
+    long = _melted(columns, roles, bins)
+    return histogram_table(long, frequency, otherwise, columns.options, record)
 
 
-def _numbered_objects(
-    cells: pd.DataFrame, free: list[str], rivals: list[str], within: list[str], record: Record
-) -> list[str]:
-    """The first column, if its whole numbers tell objects apart and no text precedes the data."""
-    first = cells.columns[0]
-    leading = list(takewhile(lambda name: name in free, cells.columns))
-    counts_rows = rivals and with_role("counter", [first])
-    if not leading or counts_rows or any(name in leading for name in rivals):
-        return []
-    text = cells[first].astype("str")
-    if cells.duplicated([first, *within]).any() or text.str.contains(r"\d[.,]\d").any():
-        return []
-    if text.str.fullmatch(r"\s*-?\d+\s*").all():
-        record.notes.append(
-            f"The numbers in {first!r} were read as the names of the objects. If they are "
-            "measurements, add a column of names, or choose one with by= (--by)."
-        )
-    return [first]
+def bin_columns_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> QuantileTable:
+    """A column per bin."""
+    _refuse_repeats(columns, roles, rows)
+    numbers = _numbers(columns, rows, [[n] for names in roles.bin_columns.values() for n in names])
+    parts = []
+    for variable, names in roles.bin_columns.items():
+        labels = [label for name in names if (label := split_label(columns.headings[name]))]
+        ends = label_ends(labels, columns.record).assign(label=names)
+        owners = rows.loc[numbers.index]
+        if not roles.variable:
+            owners = owners.assign(variable=variable)
+        elif len(roles.bin_columns) > 1:
+            owners = owners.assign(variable=owners["variable"].astype("str") + f" {variable}")
+        part = owners.merge(ends, how="cross")
+        parts.append(part.assign(frequency=numbers[names].to_numpy().ravel()))
+    otherwise = {"If each column is a variable": {"layout": "points"}}
+    if len(columns.quantiles.get("", {})) > 1:
+        otherwise = {"If they are levels of quantiles": {"layout": "quantiles"}} | otherwise
+    return histogram_table(pd.concat(parts), None, otherwise, columns.options, columns.record)
 
 
-def _from_rows(pairs: pd.DataFrame, numbers: pd.DataFrame, levels: list[float]) -> QuantileTable:
-    for row, pair in pairs[pairs.duplicated()].head(1).iterrows():
-        hint = " A histogram needs a probability or count column." if len(levels) == 2 else ""
-        raise ValueError(f"{cell_name(*pair)} appears again in row {row}.{hint}")
-    (i, objects), (j, variables) = (pd.factorize(pairs[name]) for name in pairs)
+LAYOUTS: dict[str, Callable[[Columns, Roles, pd.DataFrame], QuantileTable]] = {
+    **dict.fromkeys(["wide intervals", "wide quantiles", "single numbers"], wide_table),
+    **dict.fromkeys(["long intervals", "quantile columns"], long_table),
+    **dict.fromkeys(["long histograms", "a column per object"], bin_rows_table),
+    "a row per quantile": level_rows_table,
+    "a column per bin": bin_columns_table,
+}
+
+
+def side_by_side(tables: Sequence[QuantileTable]) -> QuantileTable:
+    """Join variables by halves, since joining them one by one would copy each many times."""
+    half = len(tables) // 2
+    return (
+        side_by_side(tables[:half]).with_variables(side_by_side(tables[half:]))
+        if half
+        else tables[0]
+    )
+
+
+def with_one_spelling(rows: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+    """Join the spellings of a name, but only if the objects do not all have every variable."""
+    is_complete = len(rows.drop_duplicates()) == rows.nunique().prod()
+    return rows if is_complete else rows.apply(one_spelling, record=columns.record)
+
+
+def _numbers(columns: Columns, rows: pd.DataFrame, blocks: list[list[str]]) -> pd.DataFrame:
+    """The numbers in these blocks of columns, with the option `missing` applied to any gaps."""
+    cells, options = columns.cells.loc[rows.index], columns.options
+    parts = [
+        interval_ends(cells[names[0]])
+        if columns.kinds[names[0]] == "intervals" and len(names) == 2
+        else cells[names]
+        for names in blocks
+    ]
+    numbers = read_numbers(pd.concat(parts, axis=1), options, columns.record)
+    gaps = numbers.isna().to_numpy()
+    if not gaps.any() or options.missing == "zero":
+        return numbers.fillna(0)
+    lacking = rows.loc[gaps.any(axis=1), "object"].unique()
+    kept = ~rows["object"].isin(lacking)
+    if options.missing == "omit" and kept.any():
+        columns.record.leave_out_objects(list(lacking), "numbers are missing")
+        return numbers[kept]
+    i, j = np.argwhere(gaps)[0]
+    answers: dict[str, dict[str, Any]] = {}
+    if len(blocks[0]) == 1:
+        answers["If such cells are empty bins"] = {"missing": "zero"}
+    if kept.any():
+        answers["To leave out the objects that lack numbers"] = {"missing": "omit"}
+    place = f"Row {numbers.index[i]}, column {numbers.columns[j]!r}"
+    raise options.question(f"{place}: a number is missing.", answers)
+
+
+def _sizes(columns: Columns, name: str, rows: pd.Index) -> pd.Series:
+    sizes = parsed(columns.cells.loc[rows, name], columns.record.decimal or ".")
+    return sizes.where(sizes > 0)
+
+
+def _melted(columns: Columns, roles: Roles, rows: pd.DataFrame) -> pd.DataFrame:
+    """Repeat the rows for each column of values, which is an object or else a variable."""
+    if not roles.objects:
+        parts = [(rows.assign(object=name), name) for name in roles.values]
+    elif len(roles.values) == 1:
+        parts = [(rows, roles.values[0])]
+    else:
+        prefix = rows["variable"].astype("str") + " " if roles.variable else ""
+        parts = [(rows.assign(variable=prefix + name), name) for name in roles.values]
+    numbers = _numbers(columns, parts[0][0], [[name] for name in roles.values])
+    return pd.concat(
+        [part.loc[numbers.index].assign(frequency=numbers[name]) for part, name in parts]
+    )
+
+
+def _stacked(
+    rows: pd.DataFrame, numbers: np.ndarray, levels: list[float]
+) -> tuple[QuantileTable, np.ndarray]:
+    """The table from a row of quantiles per object and variable, and the order of those rows."""
+    (i, objects), (j, variables) = (pd.factorize(rows[name]) for name in ("object", "variable"))
     for short in np.flatnonzero(np.bincount(i) < len(variables))[:1]:
         absent = np.setdiff1d(np.arange(len(variables)), j[i == short])[0]
         raise ValueError(f"{cell_name(objects[short], variables[absent])}: there is no row.")
     check_table_size(len(objects), len(variables), len(levels))
-    values = numbers.to_numpy(float)[np.lexsort([j, i])].reshape(len(objects), len(variables), -1)
-    return QuantileTable(values, levels, objects, variables)
+    order = np.lexsort([j, i])
+    values = numbers[order].reshape(len(objects), len(variables), -1)
+    return QuantileTable(values, levels, objects, variables), order
 
 
-def _from_columns(
-    parts: dict[str, dict[float, pd.Series]], objects: pd.Series, record: Record
-) -> QuantileTable:
-    """Join variables, at every level that one of them has and all of them reach."""
-    levels = sorted({level for part in parts.values() for level in part})
-    check_table_size(len(objects), len(parts), len(levels))
-    columns = [column for part in parts.values() for column in part.values()]
-    numbers = read_numbers(pd.concat(columns, axis=1), record).to_numpy(float)
-    blocks = np.split(numbers, np.cumsum([len(part) for part in parts.values()])[:-1], axis=1)
-    names = [str(name) for name in objects]
-    tables = [
-        QuantileTable(block[:, None], list(part), names, [name])
-        for (name, part), block in zip(parts.items(), blocks, strict=True)
-    ]
-    return reduce(QuantileTable.with_variables, tables)
-
-
-def _refuse_repeats(objects: pd.Series, groups: list[str] | None) -> None:
-    for row, name in objects[objects.duplicated()].head(1).items():
-        hint = groups and (
-            f" If the rows are raw measurements, group them with by={groups[0]!r} (--by). If they "
-            "are intervals or quantiles, name their columns lower and upper, or 0%, 10% and so on."
+def _refuse_repeats(columns: Columns, roles: Roles, rows: pd.DataFrame) -> None:
+    for row, (name, variable) in rows[rows.duplicated()].head(1).iterrows():
+        if roles.variable:
+            hint = " Bins need a column of counts." * (roles.layout == "long intervals")
+            raise ValueError(f"{cell_name(name, variable)} appears again in row {row}.{hint}")
+        raw: dict[str, Any] = {"by": roles.objects}
+        if roles.layout != "single numbers" or columns.options.layout:
+            raw["layout"] = "raw"
+        raise columns.options.question(
+            f"The object {quoted([name])} appears again in row {row}.",
+            {"If the rows are raw measurements": raw},
         )
-        raise ValueError(f"The object {name!r} appears again in row {row}.{hint or ''}")
-
-
-def _is_summary(name: str, variables: Iterable[str]) -> bool:
-    """Whether a column is the count, mean or std that pandas puts beside the quantiles."""
-    parts = split_name(name)
-    return parts is not None and parts[1] in SUMMARIES and parts[0] in variables

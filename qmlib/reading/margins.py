@@ -1,83 +1,72 @@
 """Find a table among what surrounds it: titles, header rows, units, totals and footnotes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
 
-from qmlib.core.names import listing
 from qmlib.core.spreadsheet import name_in_cell
-from qmlib.reading.columns import key, split_name, with_role
-from qmlib.reading.numerals import MISSING, is_interval, is_number, kind_of
-from qmlib.reading.record import Record
+from qmlib.reading.headings import saved_levels, split_heading, with_role
+from qmlib.reading.labels import split_label
+from qmlib.reading.numerals import MISSING, is_interval, is_number, kind_of, parsed
+from qmlib.reading.record import Record, quoted
 
 HEAD_ROWS = 100
-FOOTNOTE = re.compile(r"[#*`]|(?:notes?|sources?)\b", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"[#*`©]|(?:notes?|sources?)\b|(?:\S+\s+){4}", re.IGNORECASE)
+_TOTAL = r"(?i)\s*(?:(?:grand )?totals?|sum)\s*:?\s*"
 
 
 def find_header(head: Sequence[Sequence[object]], record: Record) -> tuple[list[str], int]:
-    """Return the column names in a file's first rows, and the position of the first data row."""
+    """Return the headings in a file's first rows, and the position of the first row of data."""
     rows = [[str(cell).strip() for cell in row] for row in head]
-    filled = [sum(cell not in MISSING for cell in row) for row in rows]
-    if not any(filled):
-        raise ValueError("The file is empty.")
-    usual = np.median([count for count in filled if count][-10:])
-    is_data = [
-        2 * count > usual and _has_values(row) for row, count in zip(rows, filled, strict=True)
-    ]
-    wide = [i for i, count in enumerate(filled) if 2 * count >= usual and not is_data[i]]
-    wide = [i for i in wide if not _is_comment(rows[i])]
-    # A title may hold a number too, so data start only below a row that is all words.
-    words = next((i for i in wide if filled[i] >= usual), 0)
-    titles = words if wide and words == wide[0] and any(is_data[words:]) and words < 10 else 0
-    first = is_data.index(True, titles) if any(is_data) else len(rows)
-    if first == len(rows):
-        top = filled.index(max(filled))
-    else:  # with no words above them, the first numbers are the header: 0, 0.5, 1
-        above = [i for i in reversed(wide) if i < first]
-        top = max(above, key=lambda i: min(filled[i], len(rows[first])), default=first)
+    if rows and saved_levels(rows[0]):
+        return [name_in_cell(name) for name in rows[0]], 1
+    top, first = _header_and_first_data(rows)
     if top + 1 < first < len(rows) and _names_groups(rows[top], rows[top + 1]):
         top += 1
-    start = top
-    names = rows[top]
-    if top == first and not with_role("variable", names):
-        _check_numeric_header(names, top + 1, record)
+    names, start = rows[top], top + 1
+    if top == first:
+        _check_numeric_header(rows, top)
     two_rows = top > 0 and _names_groups(rows[top - 1], names)
     if two_rows:
         top -= 1
         names = _joined(rows[top], names)
     record.skipped += [_line(row) for row in rows[:top] if any(row)]
-    start += 1
-    for i in range(start, first if first < len(rows) else 0):
-        cells = list(zip_longest(names, rows[i], rows[first], fillvalue=""))
+    for row in rows[start : first if first < len(rows) else 0]:
+        cells = list(zip_longest(names, row, rows[first], fillvalue=""))
         if two_rows and any(cell and not name for name, cell, _ in cells):  # pandas' index names
             names = [name or cell for name, cell, _ in cells]
-        elif all(not cell or _has_values([value]) for _, cell, value in cells):  # units
-            record.skipped += [_line(rows[i])] * any(rows[i])
+        elif all(not cell or holds_value(value) for _, cell, value in cells):  # units
+            record.skipped += [_line(row)] * any(row)
         else:
             break
         start += 1
     return [name_in_cell(name) for name in names], start
 
 
-def without_margins(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
-    """Drop empty rows, and footnotes and a row of totals at the end."""
+def without_footnotes(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
+    """Drop empty rows, and the lines of prose below the table."""
     empty = np.flatnonzero(is_blank(cells.iloc[:, 0]))
     for j in range(1, cells.shape[1]):
         empty = empty[is_blank(cells.iloc[empty, j])]
     if len(empty):
         cells = cells.iloc[np.delete(np.arange(len(cells)), empty)]
     end = len(cells)
-    while end > 1 and _is_footer(cells.iloc[end - 1], cells.iloc[end - 2]):
-        end -= 1
+    for i in range(len(cells) - 1, 0, -1):
+        texts = list(cells.iloc[i][~is_blank(cells.iloc[i])].astype(str))
+        stands_apart = cells.index[i] > cells.index[i - 1] + 1 and len(texts) == 1
+        if len(texts) > 1 and (len(texts) > 2 or not re.match(r"(?i)(?:note|source)s?:", texts[0])):
+            break
+        if stands_apart or _FOOTNOTE.match(texts[0].strip()):
+            end = i
     record.skipped += [_line(row.dropna().astype(str)) for _, row in cells.iloc[end:].iterrows()]
     return cells.iloc[:end]
 
 
-def without_subtotals(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
-    """Drop rows such as "A Total" that hold no other word, where A is a name in that column."""
+def without_totals(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
+    """Drop subtotals such as "A Total", and a first or last row that is the total of the rest."""
     for name in cells.columns[:3]:
         if kind_of(cells[name]) != "text" or with_role("variable", [name]):
             continue
@@ -85,14 +74,20 @@ def without_subtotals(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
         totals = {f"{text} {word}" for text in names.values() for word in ("total", "subtotal")}
         if found := [cell for cell, text in names.items() if text in totals]:
             found += [cell for cell, text in names.items() if text == "grand total"]
-            rows = cells[cells[name].isin(found)].astype("str").fillna("")
-            others = rows.drop(columns=name)
-            rows = rows[others.map(lambda cell: cell in MISSING or is_number(cell)).all(axis=1)]
-            if len(rows):
-                record.skipped += [_line(row) for row in rows.to_numpy().tolist()]
-                record.notes.append(f"Subtotals were left out: {listing(list(rows[name]))}.")
-                cells = cells.drop(rows.index)
+            others = cells[cells[name].isin(found)].drop(columns=name).astype("str").fillna("")
+            wordless = others.map(lambda cell: cell in MISSING or is_number(cell)).all(axis=1)
+            cells = _without_rows(cells, others.index[wordless], name, record)
+    for i in (-1, 0) if len(cells) > 1 else ():
+        row = cells.iloc[i].dropna().astype(str)
+        words = row[[cell.strip() not in MISSING and not is_number(cell) for cell in row]]
+        is_called_total = len(words) == 1 and re.fullmatch(_TOTAL, words.iloc[0])
+        if is_called_total and _is_total(row.drop(words.index), cells.drop(row.name)):
+            cells = _without_rows(cells, [row.name], words.index[0], record)
     return cells
+
+
+def holds_value(cell: object) -> bool:
+    return is_number(cell) or is_interval(cell)
 
 
 def is_blank(column: pd.Series) -> np.ndarray:
@@ -101,50 +96,97 @@ def is_blank(column: pd.Series) -> np.ndarray:
     return column.isna().to_numpy()
 
 
-def _has_values(row: Sequence[str]) -> bool:
-    # Percentages do not count, since they also name quantiles.
-    return any((is_number(cell) and "%" not in cell) or is_interval(cell) for cell in row)
+def _header_and_first_data(rows: list[list[str]]) -> tuple[int, int]:
+    """The header is the fullest row of words above the data or, with none, their first row."""
+    filled = [sum(cell not in MISSING for cell in row) for row in rows]
+    if not any(filled):
+        raise ValueError("The file is empty.")
+    last = [i for i, row in enumerate(rows) if any(map(holds_value, row))][-10:]
+    if not last:
+        return filled.index(max(filled)), len(rows)
+    usual = np.median([filled[i] for i in last])
+    numeric = {j for i in last for j, cell in enumerate(rows[i]) if holds_value(cell)}
+
+    def is_data(i: int) -> bool:
+        cells = [cell for j, cell in enumerate(rows[i]) if j in numeric and cell not in MISSING]
+        # Percentages may name quantiles, so they are data only if the name beside them recurs.
+        values = sum(holds_value(cell) and "%" not in cell for cell in cells)
+        recurs = i > 0 and rows[i][0] and any(row[:1] == rows[i][:1] for row in rows[i + 1 : i + 3])
+        return bool(recurs or (values and 2 * values >= len(cells)))
+
+    wide = [i for i, count in enumerate(filled) if 2 * count >= usual and not _is_comment(rows[i])]
+    data = [i for i in wide if 2 * filled[i] > usual and is_data(i)]
+    words = [i for i in wide if i not in data and data and i < data[-1]]
+    if not data:
+        return filled.index(max(filled)), len(rows)
+    # A title may hold a number too, so data start only below the first full row of words.
+    full = next((i for i in words if filled[i] >= usual), -1)
+    first = next(i for i in data if i > full or sum(j < full for j in data) > 2)
+    above = [i for i in reversed(words) if i < first]
+    top = max(above, key=lambda i: min(filled[i], len(rows[first])), default=first)
+    is_title = filled[top] < filled[first] - 1 and _holds_edges(rows, first)
+    return first if is_title else top, first
 
 
-def _check_numeric_header(names: list[str], row: int, record: Record) -> None:
-    """Levels and years rise. Other numbers show that the header is missing."""
-    numbers = pd.to_numeric(pd.Series(names).str.replace(",", "."), errors="coerce").dropna()
-    if any(map(is_interval, names)) or not numbers.is_monotonic_increasing:
-        raise ValueError(f"Row {row} holds values. Add a row of column names above it.")
-    record.notes.append(f"Row {row} holds numbers, which were read as the names of the columns.")
+def _holds_edges(rows: list[list[str]], i: int) -> bool:
+    """Whether a row's numbers are in order, as levels, years and the edges of bins are."""
+    values = [cell for cell in rows[i] if holds_value(cell)]
+    if any(map(is_interval, values)):
+        return not any(is_interval(cell) for row in rows[i + 1 :] for cell in row)
+    steps = parsed(pd.Series(values, dtype="str").str.replace(",", "."), ".").diff().dropna()
+    return bool((steps > 0).all() or (len(steps) > 1 and (steps < 0).all()))
+
+
+def _check_numeric_header(rows: list[list[str]], i: int) -> None:
+    recurs = rows[i][0] and any(row[:1] == rows[i][:1] for row in rows[i + 1 :])
+    if not with_role("variable", rows[i]) and (recurs or not _holds_edges(rows, i)):
+        raise ValueError(f"Row {i + 1} holds values. Add a row of column names above it.")
 
 
 def _is_comment(row: Sequence[str]) -> bool:
     return bool(row) and row[0].startswith("# ") and not any(row[1:])
 
 
+def _is_part(heading: str) -> bool:
+    """Whether a heading is a statistic or a bin, with no word on what it belongs to."""
+    label = split_label(heading)
+    return (split_heading(heading) or "?")[0] == "" or bool(label and not label.before)
+
+
 def _names_groups(upper: list[str], lower: list[str]) -> bool:
-    """Whether `upper` names the variables whose min, max and so on are in `lower`."""
-    statistics = [name for name in lower if (split_name(name) or "?")[0] == ""]
-    repeated = len(set(statistics)) < len(statistics)
-    return any(upper) and len(set(statistics)) > 1 and (repeated or upper[0] == lower[0] == "")
+    """Whether `upper` names the variables whose statistics or bins are in `lower`."""
+    parts = list(filter(_is_part, lower))
+    repeated = len(set(parts)) < len(parts)
+    return any(upper) and len(set(parts)) > 1 and (repeated or upper[0] == lower[0] == "")
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:
     names, group = [], ""
     for above, name in zip_longest(upper, lower, fillvalue=""):
         group = above or group  # a merged cell has its text on the left only
-        names.append(f"{group} {name}" if split_name(name) else name or above)
+        is_part = name and (_is_part(name) or lower.count(name) > 1)
+        names.append(f"{group} {name}".strip() if is_part else name or above)
     return names
 
 
-def _is_footer(row: pd.Series, previous: pd.Series) -> bool:
-    filled = ~is_blank(row)
-    first = int(filled.argmax())
-    if filled.sum() == 1 and FOOTNOTE.match(str(row.iloc[first]).strip()):
-        return True
-    words = [cell for cell in row[filled] if not is_number(cell)]
-    variable = with_role("variable", row.index[filled][1:])
-    if len(words) > 1 or variable:
-        return False  # an object or a variable that is called Total
-    label = key(row.iloc[first])
-    return label in ("total", "totals", "grand total", "sum") and label != key(previous.iloc[first])
+def _is_total(row: pd.Series, others: pd.DataFrame) -> bool:
+    """Whether at least half of a row's numbers are the sums of their columns."""
+    row = row[row.map(is_number).astype(bool)]
+    for mark in ".,":
+        sums = [parsed(others[name], mark).sum() for name in row.index]
+        if 2 * np.isclose(parsed(row, mark), sums, rtol=0.005).sum() >= len(row):
+            return True
+    return False
 
 
-def _line(cells: Sequence[str]) -> str:
+def _without_rows(
+    cells: pd.DataFrame, rows: Sequence[int], name: str, record: Record
+) -> pd.DataFrame:
+    if len(rows):
+        record.skipped += [_line(row.dropna().astype(str)) for _, row in cells.loc[rows].iterrows()]
+        record.notes.append(f"Rows of totals were left out: {quoted(list(cells.loc[rows, name]))}.")
+    return cells.drop(rows)
+
+
+def _line(cells: Iterable[str]) -> str:
     return " ".join(filter(None, cells))[:200]

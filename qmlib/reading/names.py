@@ -1,46 +1,50 @@
-"""The columns that name objects and variables."""
+"""The cells that name objects and variables."""
 
 import unicodedata
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
 
-from qmlib.core.names import listing
 from qmlib.core.spreadsheet import name_in_cell
-from qmlib.reading.columns import with_role
-from qmlib.reading.numerals import kind_of
-from qmlib.reading.record import Record
+from qmlib.quantiles.samples import groups_of
+from qmlib.reading.headings import with_role
+from qmlib.reading.record import Record, quoted
+
+_DATE_FORMATS = ("ISO8601", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%b-%Y", "%d %b %Y", "%b %Y")
 
 
 def read_names(column: pd.Series) -> pd.Series:
-    """Tidy names as categories, missing where the cell is blank."""
+    """Tidy names as categories. Blanks are missing, unless merged cells have left them."""
     codes, cells = pd.factorize(column)
-    whole = (int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in cells)
-    names = [name_in_cell(str(cell)) if str(cell).strip() else None for cell in whole]
-    return _renamed(codes, names, column)
-
-
-def filled_down(names: pd.Series) -> pd.Series:
-    """Fill blanks from above if each name is written once, as merged cells leave them."""
+    names = _renamed(codes, [_as_name(cell) for cell in cells.tolist()], column)
     written = names.dropna() if names.hasnans else None
     once = written is not None and written.is_unique and 2 * len(written) <= len(names)
     return names.ffill() if once else names
 
 
 def complete_names(column: pd.Series) -> pd.Series:
-    names = filled_down(read_names(column))
+    names = read_names(column)
     if names.hasnans:
         raise ValueError(f"Row {names.isna().idxmax()}, column {column.name!r}: a name is missing.")
     return names
+
+
+def joined_names(names: pd.DataFrame) -> pd.Series:
+    """One name for each row, such as "JFK / 7", as categories in order of appearance."""
+    group, joined = groups_of(names, list(names))
+    return pd.Series(pd.Categorical.from_codes(group, joined), names.index)
+
+
+def spelling_key(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).rstrip(".").casefold()
 
 
 def one_spelling(names: pd.Series, record: Record) -> pd.Series:
     """Give North, north and "North." their commonest spelling; codes such as Aa stay apart."""
     spellings: dict[str, list[str]] = {}
     for name in names.cat.categories:
-        spellings.setdefault(unicodedata.normalize("NFKC", name).rstrip(".").casefold(), []).append(
-            name
-        )
+        spellings.setdefault(spelling_key(name), []).append(name)
     usual = {}
     for word, alike in spellings.items():
         plain = all(
@@ -49,21 +53,30 @@ def one_spelling(names: pd.Series, record: Record) -> pd.Series:
         if len(alike) > 1 and plain and sum(map(str.isalpha, word)) > 2:
             commonest = names[names.isin(alike)].astype("str").value_counts().index[0]
             usual.update(dict.fromkeys(alike, commonest))
-            record.notes.append(f"{listing([repr(n) for n in alike])} were read as {commonest!r}.")
+            record.notes.append(f"{quoted(alike)} were read as {commonest!r}.")
     merged = [usual.get(name, name) for name in names.cat.categories]
     return _renamed(names.cat.codes.to_numpy(), merged, names) if usual else names
 
 
-def object_columns(cells: pd.DataFrame) -> list[str]:
-    """Among columns with no other role, those that tell one row from another."""
-    named = with_role("object", cells.columns)
-    texts = [name for name in cells if kind_of(cells[name]) in ("text", "mixed")]
-    candidates = [name for name in (named, *texts) if name is not None]
-    for columns in [*([name] for name in candidates), texts[:2]]:
-        if columns and not cells.duplicated(columns).any():
-            return columns
-    counter = with_role("counter", cells.columns)
-    return candidates[:1] or ([counter] if counter else [])
+def as_times(names: pd.Series) -> pd.Series | None:
+    """Dates, or the numbers under a heading such as "month"; None unless they read one way."""
+    text = names.astype("str").str.strip()
+    if text.str.fullmatch(r"\d+(?:\.0)?").all():
+        return text.astype(float) if with_role("time", [str(names.name)]) else None
+    forms = [form for form in _DATE_FORMATS if _dates(text.head(1), form).notna().all()]
+    readings = [dates for form in forms if (dates := _dates(text, form)).notna().all()]
+    return readings[0] if len(readings) == 1 else None
+
+
+def _dates(text: pd.Series, form: str) -> pd.Series:
+    return pd.to_datetime(text, format=form, errors="coerce", utc=True)
+
+
+def _as_name(cell: object) -> str | None:
+    if isinstance(cell, float) and cell.is_integer():
+        cell = int(cell)
+    text = str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime) else str(cell)
+    return name_in_cell(text) if text.strip() else None
 
 
 def _renamed(codes: np.ndarray, names: list[str | None], like: pd.Series) -> pd.Series:

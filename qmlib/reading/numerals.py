@@ -8,22 +8,24 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from qmlib.core.types import Floats
-from qmlib.reading.record import Record
+from qmlib.reading.options import Options
+from qmlib.reading.record import Record, quoted
 
 _WORDS = ["na", "n/a", "n.a.", "nan", "null", "none", "missing", "nd", "n.d.", "<na>"]
-MISSING = {"", "-", "--", "–", "—", ".", "..", "?", "NaN", "#N/A", "#DIV/0!", "#VALUE!", "#NUM!"}
+MISSING = {"", "-", "--", "–", "—", ".", "..", "...", ":", "?", "NaN"}
+MISSING |= {"#N/A", "#DIV/0!", "#VALUE!", "#NUM!"}
 MISSING |= {spell(word) for word in _WORDS for spell in (str.lower, str.upper, str.title)}
+INTERVAL = r"[\[(\]][^\[\]()]*\d[^\[\]()]*[,;:][^\[\]()]*\d[^\[\]()]*[\])\[]"
 
 _FORM = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:[G ']\d{3})+)(?:[M]\d*)?|[M]\d+)(?:[eE][+-]?\d+)?"
-FORMS = {
+_FORMS = {
     ".": _FORM.replace("G", ",").replace("M", "."),
     ",": _FORM.replace("G", ".").replace("M", ","),
 }
-NUMBER = rf"(?:{FORMS['.']}|{FORMS[',']}|[+-]?(?i:inf|infinity))"
-UNIT = r"^[$€£¥] ?| ?(?:[%$€£¥]|°[CF]?)$| [A-Za-zµμ][A-Za-z/]{0,5}[23]?$"
-INTERVAL = r"[\[(\]][^\[\]()]*\d[^\[\]()]*[,;:][^\[\]()]*\d[^\[\]()]*[\])\[]"
-_NUMERIC_CELL = re.compile(rf"[$€£¥(−–]? ?{NUMBER}[)-]?(?: ?[$€£¥]|{UNIT})?")
+_NUMBER = rf"(?:{_FORMS['.']}|{_FORMS[',']}|[+-]?(?i:inf|infinity))"
+_UNIT = r"^[$€£¥] ?| ?(?:[%$€£¥]|°[CF]?)$| [A-Za-zµμ][A-Za-z/]{0,5}[23]?$"
+_MEASURES = r"[kcmµμun]?[gmlLs](?:/.+)?|lbs?|oz|t|in|ft|mi|min|h|[%$€£¥]|°[CF]?"
+_NUMERIC_CELL = re.compile(rf"[$€£¥(−–]? ?{_NUMBER}[)-]?(?: ?[$€£¥]|{_UNIT})?")
 
 
 def is_number(cell: object) -> bool:
@@ -40,75 +42,157 @@ def kind_of(column: pd.Series) -> str:
     A few stray words do not change the kind: they are slips, which `read_numbers` points out.
     """
     if column.dtype.kind in "iuf":
-        return "numbers" if column.notna().any() else "empty"
-    cells = _filled(column.iloc[:: len(column) // 200 + 1])
-    cells = cells or _filled(column.drop_duplicates().head(200))
-    numbers, intervals = set(filter(is_number, cells)), set(filter(is_interval, cells))
-    words = sum(cell not in numbers and cell not in intervals for cell in cells)
-    units = {unit[0].strip() for cell in numbers if (unit := re.search(UNIT, cell))}
-    if 2 * words > len(cells) or len(units) > 2:
-        return "text"
-    if words > max(2, len(cells) / 10):
-        return "mixed"
+        return "numbers" if column.head(1).notna().any() or column.notna().any() else "empty"
+    cells = sampled(column)
+    numbers, intervals = set(filter(is_number, set(cells))), set(filter(is_interval, set(cells)))
+    words = [cell for cell in cells if cell not in numbers and cell not in intervals]
+    units = {unit[0].strip() for cell in numbers if (unit := re.search(_UNIT, cell))}
+    if sum(not re.fullmatch(_MEASURES, unit) for unit in units) > 2:
+        return "text"  # such as the addresses 12 High, 3 Mill and 7 Oak
+    if len(words) > max(2, len(cells) / 10) or 2 * len(words) > len(cells):
+        censored = any(is_number(word.lstrip("<>≤≥= ")) for word in words)
+        return "mixed" if numbers or censored else "text"
     # Among other numbers, (1,5) is an accountant's −1.5.
     if intervals and (intervals - numbers or numbers <= intervals):
         return "intervals"
     return "numbers" if cells else "empty"
 
 
-def interval_ends(column: pd.Series) -> tuple[pd.Series, pd.Series]:
-    """Split cells such as [1.5, 2] or [1,5; 2]; any other cell is both its own ends."""
-    text = column.astype("str").fillna("").str.strip()
-    inside = text.str[1:-1].where(text.str.fullmatch(INTERVAL))
-    lower, upper = text, text
-    for divider in (",", r",\s", "[;:]"):  # the surest comes last
-        pair = inside.where(inside.str.count(divider) == 1)
-        lower = pair.str.replace(f"{divider}.*", "", regex=True).fillna(lower)
-        upper = pair.str.replace(f".*{divider}", "", regex=True).fillna(upper)
-    return lower.rename(column.name), upper.rename(column.name)
+def sampled(column: pd.Series) -> list[str]:
+    """Up to 200 of the filled cells, from all parts of a column."""
+
+    def filled(part: pd.Series) -> list[str]:
+        return [text for cell in part.dropna() if (text := str(cell).strip()) not in MISSING]
+
+    return filled(column.iloc[:: len(column) // 200 + 1]) or filled(column.drop_duplicates()[:200])
+
+
+def split_interval(cell: str) -> list[str] | None:
+    """Split [1.5, 2] or [1,5; 2] at the surest divider."""
+    splits = (re.split(divider, cell[1:-1]) for divider in ("[;:]", r",\s", ","))
+    return next(([end.strip() for end in ends] for ends in splits if len(ends) == 2), None)
+
+
+def interval_ends(column: pd.Series) -> pd.DataFrame:
+    """The two ends of each interval, as text; any other cell is both its own ends."""
+    texts = column.astype("str").fillna("").str.strip()
+    ends = [(is_interval(text) and split_interval(text)) or [text, text] for text in texts]
+    return pd.DataFrame(ends, column.index, [column.name] * 2, dtype="str")
 
 
 def with_clear_brackets(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
     """Among numbers, (10,20) is an interval if the decimal mark is a point, or else −10.2."""
     texts = {name: _text(cells[name]) for name in cells if cells[name].dtype in (object, "str")}
+    pair = r"^\s*\((\d+,\d+)\)\s*$"
     for name, text in texts.items():
-        if not text.str.contains("(", regex=False).any() or kind_of(text) == "text":
+        if kind_of(cells[name]) != "numbers" or not text.str.contains("(", regex=False).any():
             continue
-        pair = r"^\s*\((\d+,\d+)\)\s*$"
-        doubtful = text.str.match(pair) & ~text.str.strip("() ").str.fullmatch(FORMS["."])
-        if not doubtful.any() or kind_of(cells[name]) == "intervals":
+        doubtful = text[text.str.match(pair) & ~text.str.strip("() ").str.fullmatch(_FORMS["."])]
+        if doubtful.empty:
             continue
-        shown = (_evidence(other.mask(other.str.match(pair)))[0] for other in texts.values())
+        shown = (marks_shown(other.mask(other.str.match(pair)))[0] for other in texts.values())
         marks = {record.decimal} if record.decimal else set().union(*shown)
         if len(marks) != 1:
-            advice = "Say which the decimal mark is, with decimal='.' or ',' (--decimal)"
-            _refuse(text, doubtful, f"may be an interval or a negative number. {advice}")
+            raise decimal_question(f"{_first(doubtful)} may be an interval or a negative number.")
         if marks == {"."}:
             cells = cells.copy(deep=False)
             cells[name] = cells[name].astype("str").str.replace(pair, r"[\1]", regex=True)
     return cells
 
 
-def read_numbers(cells: pd.DataFrame, record: Record, complete: bool = True) -> pd.DataFrame:
-    """Turn cells into numbers, naming the first that is none; `complete` forbids missing ones."""
+def read_numbers(cells: pd.DataFrame, options: Options, record: Record) -> pd.DataFrame:
+    """Turn cells into numbers, naming the first that is none. Missing ones become NaN."""
     columns = [column for _, column in cells.items()]
     texts = {j: _text(column) for j, column in enumerate(columns) if column.dtype.kind not in "iuf"}
-    for j, mark in _decimal_marks(texts, record).items():
-        column, values = columns[j], _parse(texts.pop(j), mark)
-        if column.dtype == object:  # spreadsheets mix real numbers with text
-            typed = column.where(column.map(_is_typed)).astype(float)
-            values = np.where(typed.notna(), typed, values)
-        columns[j] = pd.Series(values, cells.index, name=column.name, copy=False)
+    for j, mark in _decimal_marks(texts, options, record).items():
+        numbers = _plain_numbers(texts[j], mark)
+        if numbers is None:
+            _check_numbers(_tidy(texts[j]), options)
+            numbers = parsed(texts[j], mark)
+        if columns[j].dtype == object:  # spreadsheets mix real numbers with text
+            numbers = numbers.fillna(columns[j].where(columns[j].map(_is_typed)).astype(float))
+        columns[j] = numbers.rename(columns[j].name)
+        del texts[j]
     for column in columns:
-        _refuse(column, np.isinf(column).fillna(False), "is infinite")
-        if complete and column.hasnans:
-            row = column.isna().idxmax()
-            raise ValueError(f"Row {row}, column {column.name!r}: a number is missing.")
-    return pd.concat(columns, axis=1)
+        if (infinite := np.isinf(column).fillna(False)).any():
+            raise ValueError(f"{_first(column[infinite])} is infinite.")
+    return pd.concat([column.astype(float) for column in columns], axis=1)
 
 
-def _filled(column: pd.Series) -> list[str]:
-    return [text for cell in column.dropna() if (text := str(cell).strip()) not in MISSING]
+def parsed(column: pd.Series, mark: str) -> pd.Series:
+    """The number in each cell, or NaN if it has none. `mark` decides where both would do."""
+    if column.dtype.kind in "iuf":
+        return column.astype(float)
+    bare, other = _bare(_tidy(column.astype("str"))), "," if mark == "." else "."
+    bare = bare.where(bare.str.fullmatch(_NUMBER))
+    own, foreign = bare.str.replace(other, ""), bare.str.replace(mark, "")
+    plain = own.where(bare.str.fullmatch(_FORMS[mark]), foreign)
+    return _floats(plain.str.replace(",", ".").str.replace("[ ']", "", regex=True))
+
+
+def marks_shown(text: pd.Series) -> tuple[set[str], pd.Series]:
+    """The decimal marks that a column's cells prove, and the cells that read both ways."""
+    for part in (text.head(1000), text):
+        marked = part[part.str.contains(".", regex=False) | part.str.contains(",", regex=False)]
+        if marked.empty:
+            shown, doubtful = set(), marked
+            continue
+        point, comma = (_bare(_tidy(marked)).str.fullmatch(form) for form in _FORMS.values())
+        proofs = {".": point & ~comma, ",": comma & ~point}
+        shown, doubtful = {mark for mark in proofs if proofs[mark].any()}, marked[point & comma]
+        if len(shown) == 1:
+            break
+    return shown, doubtful
+
+
+def decimal_question(problem: str) -> ValueError:
+    answers = {"If the decimal mark is a point": ".", "If it is a comma": ","}
+    return Options().question(problem, {text: {"decimal": mark} for text, mark in answers.items()})
+
+
+def _decimal_marks(texts: dict[int, pd.Series], options: Options, record: Record) -> dict[int, str]:
+    """Let each column's own numbers show its mark or, failing that, the other columns'."""
+    if options.decimal:
+        return dict.fromkeys(texts, options.decimal)
+    evidence = {j: marks_shown(text) for j, text in texts.items()}
+    anywhere = set(record.decimal or "").union(*(shown for shown, _ in evidence.values()))
+    marks = {}
+    for j, (shown, doubtful) in evidence.items():
+        shown = shown or anywhere
+        # 1.234 has a decimal point, unless commas or semicolons suggest another custom.
+        if not shown and record.separator != ";":
+            doubtful = doubtful[doubtful.str.contains(",")]
+        if len(shown) != 1 and len(doubtful):
+            raise decimal_question(f"{_first(doubtful)} may hold decimals or thousands.")
+        marks[j] = min(shown) if len(shown) == 1 else "."
+    record.decimal = min(anywhere, default=None)
+    return marks
+
+
+def _plain_numbers(text: pd.Series, mark: str) -> pd.Series | None:
+    """Most columns are plain, as they stand or once tidied, and Arrow converts those at once."""
+    if mark == "." or not text.str.contains(".", regex=False).any():
+        plain = text if mark == "." else text.str.replace(",", ".")
+        for prepared in (lambda cells: cells, _tidy):
+            with suppress(pa.ArrowInvalid):
+                _floats(prepared(plain.head(1000)))  # failing is slow, so fail on a few
+                return _floats(prepared(plain))
+    return None
+
+
+def _check_numbers(text: pd.Series, options: Options) -> None:
+    text = text.dropna()
+    if len(words := text[~_bare(text).str.fullmatch(_NUMBER)]):
+        raise ValueError(f"{_first(words)} is not a number.")
+    units = text.str.extract(f"({_UNIT})", expand=False).str.strip()
+    if units.notna().any():
+        usual = units.fillna("").mode()[0]
+        if len(odd := text[units.notna() & (units != usual)]):
+            raise options.question(
+                f"{_first(odd)} has another unit than its column. Convert "
+                f"{quoted(units.dropna().unique())} to one unit.",
+                {"Or, to do without the column": {"ignore": [text.name]}},
+            )
 
 
 def _is_typed(cell: object) -> bool:
@@ -129,72 +213,16 @@ def _tidy(text: pd.Series) -> pd.Series:
     return text
 
 
-def _decimal_marks(texts: dict[int, pd.Series], record: Record) -> dict[int, str]:
-    """Let each column's own numbers show its mark or, failing that, the other columns'."""
-    if record.decimal:
-        return dict.fromkeys(texts, record.decimal)
-    evidence = {j: _evidence(text) for j, text in texts.items()}
-    anywhere = set().union(*(shown for shown, _ in evidence.values()))
-    marks = {}
-    for j, (shown, doubtful) in evidence.items():
-        shown = shown or anywhere
-        if len(shown) != 1:
-            # 1.234 has a decimal point, unless commas or semicolons suggest another custom.
-            if not shown and record.separator != ";":
-                doubtful = doubtful[doubtful.str.contains(",")]
-            advice = "Say which the decimal mark is, with decimal='.' or ',' (--decimal)"
-            _refuse(doubtful, doubtful.notna(), f"may hold decimals or thousands. {advice}")
-        marks[j] = min(shown) if len(shown) == 1 else "."
-    record.decimal = min(anywhere, default=None)
-    return marks
-
-
-def _evidence(text: pd.Series) -> tuple[set[str], pd.Series]:
-    """The decimal marks that a column's cells prove, and the cells that read both ways."""
-    for part in (text.head(1000), text):
-        marked = part[part.str.contains(".", regex=False) | part.str.contains(",", regex=False)]
-        bare = _without_signs_and_units(_tidy(marked))
-        point, comma = (bare.str.fullmatch(form) for form in FORMS.values())
-        shown = {
-            mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()
-        }
-        if len(shown) == 1:
-            break
-    return shown, marked[point & comma]
-
-
-def _parse(text: pd.Series, mark: str) -> Floats:
-    # Most columns are plain, as they stand or once tidied, and Arrow converts those at once.
-    if mark == "." or not text.str.contains(".", regex=False).any():
-        plain = text if mark == "." else text.str.replace(",", ".")
-        for prepared in (lambda cells: cells, _tidy):
-            with suppress(pa.ArrowInvalid):
-                _floats(prepared(plain.head(1000)))  # failing is slow, so fail on a few
-                return _floats(prepared(plain))
-    text, other = _tidy(text), "," if mark == "." else "."
-    units = text.str.extract(f"({UNIT})", expand=False).str.strip()
-    bare = _without_signs_and_units(text)
-    _refuse(text, text.notna() & ~bare.str.fullmatch(NUMBER), "is not a number")
-    if units.notna().any():
-        usual = units.fillna("")[text.notna()].mode()[0]
-        _refuse(text, units.notna() & (units != usual), "has another unit than its column")
-    own, foreign = bare.str.replace(other, ""), bare.str.replace(mark, "")
-    plain = own.where(bare.str.fullmatch(FORMS[mark]), foreign)
-    return _floats(plain.str.replace(",", ".").str.replace("[ ']", "", regex=True))
-
-
-def _without_signs_and_units(text: pd.Series) -> pd.Series:
+def _bare(text: pd.Series) -> pd.Series:
     """Drop a unit, and move an accountant's minus, (3) or 3-, to the front."""
-    text = text.str.replace(UNIT, "", regex=True)
+    text = text.str.replace(_UNIT, "", regex=True)
     return text.str.replace(r"^\((.+)\)$|^(.+)-$", r"-\1\2", regex=True)
 
 
-def _floats(text: pd.Series) -> Floats:
-    return pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False)
+def _floats(text: pd.Series) -> pd.Series:
+    values = pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return pd.Series(values, text.index, copy=False)
 
 
-def _refuse(column: pd.Series, wrong: pd.Series, fault: str) -> None:
-    if wrong.any():
-        row = int(wrong.argmax())
-        cell = str(column.iloc[row])[:40]
-        raise ValueError(f"Row {column.index[row]}, column {column.name!r}: {cell!r} {fault}.")
+def _first(cells: pd.Series) -> str:
+    return f"Row {cells.index[0]}, column {cells.name!r}: {str(cells.iloc[0])[:40]!r}"

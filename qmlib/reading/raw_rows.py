@@ -1,88 +1,163 @@
-"""Raw measurements, many rows to an object."""
+"""Raw measurements, many rows to an object.
+
+An object's distributions depend on its own rows alone. So rows may come in pieces, as long as no
+object is in two: each piece is summarised, and the summaries are combined.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import ArrayLike
 
 from qmlib.core.names import listing
-from qmlib.quantiles.samples import groups_of
 from qmlib.quantiles.table import QuantileTable
-from qmlib.reading.columns import with_role
-from qmlib.reading.layouts import is_variable
-from qmlib.reading.names import complete_names, filled_down, one_spelling, read_names
-from qmlib.reading.numerals import kind_of, read_numbers
-from qmlib.reading.record import Record
+from qmlib.reading.attributes import constant_columns
+from qmlib.reading.layouts import side_by_side
+from qmlib.reading.names import complete_names, joined_names, one_spelling, read_names
+from qmlib.reading.numerals import read_numbers
+from qmlib.reading.options import Options
+from qmlib.reading.record import Record, quoted
+from qmlib.reading.roles import Roles
 
 
-def read_raw_rows(
-    cells: pd.DataFrame,
-    by: list[str],
-    weights: str | None,
-    levels: ArrayLike | None,
-    record: Record,
-) -> QuantileTable:
-    record.layout = "raw rows"
-    for name in by:  # in place, which frees the column as it was read
-        cells[name] = one_spelling(filled_down(read_names(cells[name])), record)
-    pa.default_memory_pool().release_unused()
-    unnamed = cells[by].isna().any(axis=1)
-    if unnamed.all():
-        raise ValueError(f"No row has a value for {listing(by)}.")
-    if unnamed.any():
-        record.notes.append(
-            f"Rows with no {listing(by)} were left out: {unnamed.sum():,}, "
-            f"the first being row {unnamed.idxmax()}."
-        )
-        cells = cells[~unnamed]
-    group, objects = groups_of(cells, by)
-    rows = np.bincount(group)
-    record.rows_per_object = pd.Series(rows, objects)
+@dataclass
+class Summary:
+    """All that is kept of a piece of raw rows."""
 
-    others = [name for name in cells if name not in (*by, weights)]
-    variable, value = (with_role(role, others) or "" for role in ("variable", "value"))
-    melted = bool(variable) and kind_of(cells[variable]) == "text"
-    if melted and not value:
-        numeric = [name for name in others if kind_of(cells[name]) in ("numbers", "mixed")]
-        numeric = [name for name in numeric if not with_role("counter", [name])]
-        value, melted = (numeric[0], True) if len(numeric) == 1 else ("", False)
-    if melted:
-        for name in [name for name in others if name not in (variable, value)]:
-            record.leave_out(name, "this layout has no use for it")
-    measured = (
-        [value]
-        if melted
-        else [name for name in others if is_variable(cells[name], ("numbers",), record)]
-    )
-    texts = [name for name in others if record.left_out.get(name) == "it is not numeric"]
-    if not melted and (variable in texts or (texts and len(measured) == 1)):
-        record.notes.append(
-            f"Rows were pooled whatever their {variable or texts[0]!r}. If that column names "
-            "variables, call it variable, and the column of their measurements value."
-        )
-    wanted = [*measured, weights] if weights else measured
-    numbers = read_numbers(cells[wanted], record, complete=False) if measured else cells[[]]
-    belongs = {}
-    if melted:  # a row per measurement: give each variable a column
-        names = one_spelling(complete_names(cells[variable]), record)
-        belongs = {name: names == name for name in names.unique()}
-        spread = {name: numbers[value].where(own) for name, own in belongs.items()}
-        numbers, measured = numbers.drop(columns=value).assign(**spread), list(spread)
+    tables: dict[str, QuantileTable]  # by variable, each of the objects that have values for it
+    constants: pd.DataFrame  # by object, the columns that never vary within one
+    rows: pd.DataFrame  # by object, its first row and how many it has
+    unnamed: pd.Index  # the rows that name no object
+    record: Record
 
-    for name in measured:
-        absent = numbers[name].isna().to_numpy()
-        empty = np.bincount(group[absent], minlength=len(rows)) == rows
-        if empty.any():
-            record.leave_out(
-                name, f"it has no values for {objects[empty.argmax()]!r}", notable=True
+
+def summarise(cells: pd.DataFrame, roles: Roles, options: Options, record: Record) -> Summary:
+    """Summarise rows that hold the whole of each of their objects."""
+    record = Record(separator=record.separator, decimal=record.decimal)
+    names = pd.DataFrame({n: one_spelling(read_names(cells[n]), record) for n in roles.objects})
+    cells = cells.assign(**names) if names.shape[1] > 1 else cells
+    is_named = names.notna().all(axis=1)
+    unnamed = cells.index[~is_named]
+    if len(unnamed):
+        cells, names = cells[is_named], names[is_named]
+    objects = joined_names(names)
+    codes = objects.cat.codes.to_numpy()
+    first = np.flatnonzero(codes > np.maximum.accumulate(np.append(-1, codes))[:-1])
+    rows = {"first": cells.index[first], "count": np.bincount(codes)}
+    tables = {}
+    for variable, samples in _samples(cells, objects, roles, options, record):
+        if samples["value"].hasnans:
+            record.missing[variable] = int(samples["value"].isna().sum())
+            samples = samples[samples["value"].notna()]
+        if roles.weights:
+            samples = samples[samples["weight"] != 0]
+        if len(samples):
+            weights = "weight" if roles.weights else None
+            tables[variable] = QuantileTable.from_samples(
+                samples, "object", options.levels, weights
             )
-        elif numbers[name].min() == numbers[name].max():
-            record.leave_out(name, "it is constant")
-        elif count := int((absent & belongs.get(name, True)).sum()):
-            record.missing[name] = count
-    kept = [name for name in measured if name not in record.left_out]
-    if not kept:
-        reasons = listing([f"{name}: {reason}" for name, reason in record.left_out.items()])
-        raise ValueError(f"No column is left to describe the objects ({reasons or 'none given'}).")
-    samples = pd.concat([cells[by], numbers[[*kept, weights] if weights else kept]], axis=1)
-    return QuantileTable.from_samples(samples, list(by), levels, weights)
+    pa.default_memory_pool().release_unused()
+    others = cells.drop(columns=[roles.variable, *roles.values] if roles.variable else [])
+    constants = constant_columns(others, objects)
+    return Summary(tables, constants, pd.DataFrame(rows, constants.index), unnamed, record)
+
+
+def combine(
+    summaries: Sequence[Summary], roles: Roles, options: Options, record: Record
+) -> tuple[QuantileTable, pd.DataFrame]:
+    """The table of all the pieces, and the columns that are constant within every object."""
+    rows = pd.concat([summary.rows for summary in summaries]).sort_values("first")["count"]
+    constants = pd.concat([summary.constants for summary in summaries], join="inner")
+    _merge_records(summaries, roles, record)
+    if rows.empty:
+        raise ValueError(f"No row has a value for {listing(roles.objects)}.")
+    parts: dict[str, list[QuantileTable]] = {
+        name: [] for name in roles.values if not roles.variable
+    }
+    for summary in summaries:
+        for variable, table in summary.tables.items():
+            parts.setdefault(variable, []).append(table)
+    record.leave_out([name for name in parts if not parts[name]], "they are empty", note=False)
+    tables = {name: _concatenated(pieces) for name, pieces in parts.items() if pieces}
+    varying = {name: table for name, table in tables.items() if name not in constants}
+    if varying and not options.variables:
+        tables = varying
+    if not tables:
+        raise ValueError(f"No column of numbers is left, among {listing(list(constants))}.")
+
+    few = rows.index[rows < (options.min_rows or 1)]
+    record.leave_out_objects(list(few), f"they have fewer than {options.min_rows} rows")
+    has_values = pd.DataFrame({name: rows.index.isin(tables[name].objects) for name in tables})
+    objects, variables = _complete(has_values.set_axis(rows.index).drop(few), options, record)
+    record.rows_per_object = rows[objects].rename(None)
+    record.missing = {name: count for name, count in record.missing.items() if name in variables}
+    picked = [_renamed(tables[name], objects, name) for name in variables]
+    return side_by_side(picked), constants.drop(columns=variables, errors="ignore")
+
+
+def _samples(
+    cells: pd.DataFrame, objects: pd.Series, roles: Roles, options: Options, record: Record
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each variable's name, and its rows: object, value and any weight."""
+    wanted = [*roles.values, *filter(None, [roles.weights])]
+    if cells.empty or not roles.values:
+        return
+    numbers = read_numbers(cells[wanted], options, record)
+    shared = pd.DataFrame({"object": objects})
+    if roles.weights:
+        shared["weight"] = weights = numbers[roles.weights]
+        for row in weights.index[~(weights >= 0)][:1]:
+            raise ValueError(f"Row {row}, column {roles.weights!r}: a weight must be 0 or more.")
+    if roles.variable is None:
+        yield from ((name, shared.assign(value=numbers[name])) for name in roles.values)
+    else:
+        variables = one_spelling(complete_names(cells[roles.variable]), record)
+        yield from shared.assign(value=numbers[roles.values[0]]).groupby(variables, sort=False)
+
+
+def _complete(
+    has_values: pd.DataFrame, options: Options, record: Record
+) -> tuple[list[str], list[str]]:
+    """Leave out the objects that lack a variable or, if half of them would go, the variable."""
+    lacking = ~has_values[has_values.any(axis=1)]
+    gaps, dropped = lacking.sum(axis=1), []
+    for name in lacking.sum().sort_values(ascending=False, kind="stable").index[:-1]:
+        if options.variables or 2 * (gaps == 0).sum() > len(gaps):
+            break
+        gaps -= lacking[name]
+        dropped.append(name)
+    record.leave_out(dropped, "too many objects have no values for them")
+    has_values = has_values.drop(columns=dropped)
+    is_complete = has_values.all(axis=1)
+    if not is_complete.any():
+        raise ValueError("No object is left that has enough rows, and values for every variable.")
+    absent = list(has_values.columns[~has_values.all()])
+    reason = f"they have no values for {'one of ' * (len(absent) > 1)}{quoted(absent)}"
+    record.leave_out_objects(list(has_values.index[~is_complete]), reason)
+    return list(has_values.index[is_complete]), list(has_values.columns)
+
+
+def _merge_records(summaries: Sequence[Summary], roles: Roles, record: Record) -> None:
+    for summary in summaries:
+        record.notes += summary.record.notes
+        record.decimal = record.decimal or summary.record.decimal
+        for name, count in summary.record.missing.items():
+            record.missing[name] = record.missing.get(name, 0) + count
+    if unnamed := [summary.unnamed for summary in summaries if len(summary.unnamed)]:
+        record.notes.append(
+            f"Rows with no {listing(roles.objects)} were left out: {sum(map(len, unnamed)):,}, "
+            f"the first being row {min(rows[0] for rows in unnamed)}."
+        )
+
+
+def _concatenated(tables: list[QuantileTable]) -> QuantileTable:
+    return QuantileTable.concatenate(tables) if len(tables) > 1 else tables[0]
+
+
+def _renamed(table: QuantileTable, objects: list[str], variable: str) -> QuantileTable:
+    table = table if list(table.objects) == objects else table[objects]
+    whole = None if table.is_piecewise_linear else table.distributions
+    named = QuantileTable(table.values, table.levels, objects, [variable], distributions=whole)
+    return named.with_counts(table.counts)

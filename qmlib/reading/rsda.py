@@ -8,62 +8,63 @@ import pandas as pd
 
 from qmlib.core.names import as_names, listing
 from qmlib.quantiles.table import QuantileTable
-from qmlib.reading.layouts import object_names
+from qmlib.reading.bins import histogram_table
+from qmlib.reading.labels import label_ends, split_label
+from qmlib.reading.layouts import side_by_side
+from qmlib.reading.names import complete_names
 from qmlib.reading.numerals import read_numbers
+from qmlib.reading.options import Options
 from qmlib.reading.record import Record
 
 
 def marker_positions(cells: pd.DataFrame) -> list[int]:
-    return [j for j, name in enumerate(cells) if re.fullmatch(r"\$[CIHMS]", name.upper())]
+    """RSDA reads a marker's first two characters, since R numbers repeated names: $I.1."""
+    return [j for j, name in enumerate(cells) if re.fullmatch(r"(?i)\$[CIHMS][._\d]*", name)]
 
 
-def read_rsda(cells: pd.DataFrame, record: Record) -> QuantileTable:
-    """Read numbers ($C), intervals ($I), and shares of categories ($H, $M) in the file's order."""
-    record.layout = "RSDA"
+def rsda_table(cells: pd.DataFrame, options: Options, record: Record) -> QuantileTable:
+    """Read numbers ($C), intervals ($I), and shares of bins or categories ($H, $M)."""
     starts = marker_positions(cells)
-    named = cells.iloc[:, :1].set_axis(["name"], axis=1)
-    names = object_names(named, ["name"]) if starts[0] else range(1, len(cells) + 1)
+    names = complete_names(cells.iloc[:, 0]) if starts[0] else range(1, len(cells) + 1)
     objects = as_names(names, len(cells), "object")
     blocks = []
     for start, end in pairwise([*starts, cells.shape[1]]):
-        marker, labels = cells.columns[start].upper(), list(cells.columns[start + 1 : end])
-        rows = cells.iloc[:, start].astype("str").str.strip().str.upper()
-        if (rows != marker).any() or len(labels) < (1 if marker == "$C" else 2):
-            row = (rows != marker).idxmax()
+        marker, labels = cells.columns[start][:2].upper(), list(cells.columns[start + 1 : end])
+        wrong = cells.iloc[:, start].astype("str").str.strip().str[:2].str.upper() != marker
+        if wrong.any() or len(labels) < (1 if marker == "$C" else 2):
+            row = wrong.idxmax()
             raise ValueError(f"Row {row}, column {start + 1}: expected {marker} and its values.")
-        if marker == "$S":
-            record.leave_out(labels[0], "a set of categories has no order", notable=True)
-            continue
         shares = [j for j in range(start + 2, end) if cells.columns[j]]
         kept = {"$C": [start + 1] * 2, "$I": [start + 1, start + 2]}.get(marker, shares)
-        blocks.append((labels[0], marker, kept))
+        if marker == "$S":
+            record.leave_out(labels[:1], "a set of categories has no order")
+        elif labels[0] not in options.ignore and labels[0] in (options.variables or labels):
+            blocks.append((labels[0], marker, kept))
     if not blocks:
-        raise ValueError("The file has only sets ($S), which have no quantiles.")
+        raise ValueError("No variable is left. Sets ($S) have no quantiles.")
 
     used = sorted({j for *_, kept in blocks for j in kept})
-    numbers = read_numbers(cells.iloc[:, used], record).set_axis(used, axis=1)
-    bins = []
+    numbers = read_numbers(cells.iloc[:, used], options, record).set_axis(used, axis=1)
+    tables = []
     for name, marker, kept in blocks:
-        values = numbers[kept].to_numpy(float)
+        values = numbers[kept].to_numpy()
         if marker in ("$C", "$I"):
-            part = {
-                "object": objects,
-                "lower": values[:, 0],
-                "upper": values[:, 1],
-                "probability": 1,
-            }
+            tables.append(QuantileTable(values[:, None], [0, 1], objects, [name]))
         else:
-            lower = np.tile(np.arange(len(kept)), len(objects))
-            owners = np.repeat(objects, len(kept))
-            part = {
-                "object": owners,
-                "lower": lower,
-                "upper": lower + 1,
-                "probability": values.ravel(),
-            }
-            record.notes.append(
-                f"{name!r} has categories but no numbers, so {listing(list(cells.columns[kept]))} "
-                "were placed in that order on 0–1, 1–2 and so on."
-            )
-        bins.append(pd.DataFrame(part).assign(variable=name))
-    return QuantileTable.from_histograms(pd.concat(bins, ignore_index=True))
+            ends = _ends(name, list(cells.columns[kept]), record)
+            bins = pd.DataFrame({"object": objects, "variable": name}).merge(ends, how="cross")
+            bins["frequency"] = values.ravel()
+            tables.append(histogram_table(bins, "probability", {}, options, record))
+    return side_by_side(tables)
+
+
+def _ends(variable: str, headings: list[str], record: Record) -> pd.DataFrame:
+    labels = [label for name in headings if (label := split_label(name)) and label.upper]
+    if len(labels) == len(headings):
+        return label_ends(labels, record).assign(label=headings)
+    record.notes.append(
+        f"{variable!r} has categories but no numbers, so {listing(headings)} were placed in that "
+        "order on 0–1, 1–2 and so on."
+    )
+    lower = np.arange(len(headings), dtype=float)
+    return pd.DataFrame({"lower": lower, "upper": lower + 1})

@@ -16,6 +16,7 @@ from qmlib.densities.density_set import DensitySet
 from qmlib.densities.width import widths_between
 from qmlib.quantiles.table import QuantileTable
 from qmlib.quantiles.wasserstein import variable_units
+from qmlib.reading.record import Record
 from qmlib.report.report import counted, numbers
 from qmlib.report.short_names import evenly
 
@@ -32,6 +33,16 @@ def check_size(table: QuantileTable) -> None:
         raise ValueError(
             f"A report is limited to {MOST_VARIABLES:,} variables, not {len(table.variables):,}."
         )
+
+
+def without_constant_variables(table: QuantileTable, record: Record) -> QuantileTable:
+    """Leave out the variables on which all objects agree, unless no other would remain."""
+    varies = (table.values != table.values[0]).any(axis=(0, 2))
+    if varies.all() or not varies.any():
+        return table
+    constant = [name for name, kept in zip(table.variables, varies, strict=True) if not kept]
+    record.leave_out(constant, "they are the same for every object")
+    return table.select(varies)
 
 
 def member_table(objects: QuantileTable | DensitySet, clusters: Any) -> pd.DataFrame:

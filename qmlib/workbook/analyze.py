@@ -11,6 +11,7 @@ from nbformat import NotebookNode
 
 from qmlib.core import paths
 from qmlib.core.progress import progress_bar
+from qmlib.reading.options import flag
 from qmlib.report.folder import check_free, publish, read_record
 from qmlib.report.page import as_page
 from qmlib.workbook.execution import Executor, NotebookError, as_bytes, parameter_names
@@ -37,7 +38,7 @@ def analyze(
     template = IMAGE_TEMPLATE if path.is_dir() else TABLE_TEMPLATE
     options = {name: value for name, value in (options or {}).items() if value is not None}
     for name in sorted(options.keys() - parameter_names(template)):
-        raise ValueError(f"--{name} is for a table, and {path} is a folder of images.")
+        raise ValueError(f"{flag(name)} is for a table, and {path} is a folder of images.")
     out = out or Path(f"{source.name if path.is_dir() else source.stem}_report")
     check_free(out, [PAGE, NOTEBOOK, "clusters.csv"])
     if path.resolve() in {(out / name).resolve() for name in read_record(out)}:

@@ -70,6 +70,29 @@ def analyze(
     sheet: Annotated[str | None, _option("NAME", "The sheet of an Excel file.")] = None,
     decimal: Annotated[str | None, _option("MARK", "'.' or ',', if 1,234 reads both ways.")] = None,
     encoding: Annotated[str | None, _option("NAME", "Such as cp1252. Default: utf-8.")] = None,
+    layout: Annotated[str | None, _option("NAME", "raw, points, quantiles or histograms.")] = None,
+    variable: Annotated[
+        list[str] | None, _option("NAME", "Read only this variable or column. Repeat for more.")
+    ] = None,
+    ignore: Annotated[list[str] | None, _option("COLUMN", "Leave it out. Repeat for more.")] = None,
+    role: Annotated[
+        list[str] | None, _option("COLUMN=ROLE", "Such as test=variable or size=lower.")
+    ] = None,
+    bounds: Annotated[
+        tuple[float, float] | None, _option("LOWER UPPER", "Where open bins, such as 80+, end.")
+    ] = None,
+    edges: Annotated[
+        str | None, _option("WHICH", "A bin's single number: lower, upper, middle or exact.")
+    ] = None,
+    frequency: Annotated[
+        str | None, _option("KIND", "count, density, cumulative or 'cumulative count'.")
+    ] = None,
+    missing: Annotated[
+        str | None, _option("HOW", "For a missing number: zero, or omit its object.")
+    ] = None,
+    min_rows: Annotated[
+        int | None, _option("N", "Leave out objects with fewer raw rows.", min=1)
+    ] = None,
 ) -> None:
     """Write a report on your own table or images."""
     from qmlib.workbook.analyze import analyze as run
@@ -77,7 +100,7 @@ def analyze(
     # The matrices are small, and idle BLAS threads spin while qmlib's own threads work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-    options = {
+    options: dict[str, Any] = {
         "by": by or None,
         "n_clusters": clusters,
         "response": response,
@@ -85,8 +108,17 @@ def analyze(
         "sheet": sheet,
         "decimal": decimal,
         "encoding": encoding,
+        "layout": layout,
+        "variables": variable or None,
+        "ignore": ignore or None,
+        "bounds": bounds and list(bounds),
+        "edges": edges,
+        "frequency": frequency,
+        "missing": missing,
+        "min_rows": min_rows,
     }
     with _plain_errors():
+        options["roles"] = dict(map(_role, role or ())) or None
         run(path, out, options, typer.echo)
 
 
@@ -101,6 +133,13 @@ def rebuild_histograms(
 
     with _plain_errors():
         rebuild(out)
+
+
+def _role(text: str) -> tuple[str, str]:
+    column, equals, role = text.rpartition("=")
+    if not equals:
+        raise ValueError(f"A role is written COLUMN=ROLE, not {text!r}.")
+    return column, role
 
 
 def _assignment(text: str) -> tuple[str, Any]:

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from qmlib import QuantileTable, read_table
 from qmlib.core.paths import DATA
-from qmlib.reading import cells
+from qmlib.reading.limits import LIMITS
 from qmlib.reading.read import read_with_record
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -56,15 +56,6 @@ HABITS = {
 }
 
 
-@pytest.fixture
-def save(tmp_path):
-    def write(text, name="table.csv", encoding="utf-8"):
-        (tmp_path / name).write_bytes(text.encode(encoding))
-        return tmp_path / name
-
-    return write
-
-
 def column(save, *numbers, separator=";", **options):
     text = "".join(f'r{i}{separator}"{number}"\n' for i, number in enumerate(numbers))
     table, _ = read_with_record(save(f"name{separator}x\n{text}"), **options)
@@ -102,8 +93,11 @@ def test_the_describe_of_pandas(tmp_path, by):
     described.to_parquet(tmp_path / "t.parquet")
     expected = QuantileTable.from_samples(raw, by, [0, 0.25, 0.5, 0.75, 1])
     for source in (described, *tmp_path.iterdir()):
-        assert read_table(source) == expected
-    assert_array_equal(read_table(described["x"]).values, expected.select("x").values)
+        with pytest.warns(UserWarning, match="'x mean', 'x std'"):
+            table = read_table(source)
+        assert table == expected
+        assert_array_equal(table.counts, expected.counts)
+    assert_array_equal(read_with_record(described["x"])[0].values, expected.select("x").values)
 
 
 @pytest.mark.parametrize(
@@ -114,7 +108,7 @@ def test_the_describe_of_pandas(tmp_path, by):
         'object,variable,range\na,x,"[-1.5, 2]"\na,y,[10:30]\nb,x,"(0,4]"\nb,y,"[5, 7)"\n',
         '"x_min" "x_max" "y_min" "y_max"\n"a" -1.5 2 10 30\n"b" 0 4 5 7\n',
         LONG.upper().replace("A,", "a,").replace("B,", "b,").replace("X", "x").replace("Y", "y"),
-        LONG.replace("upper\n", "upper\n,,kg,kg\n") + "Total,,13.5,43\n",
+        LONG.replace("upper\n", "upper\n,,kg,kg\n"),
     ],
 )
 def test_other_ways_to_type_a_table(save, text):
@@ -154,7 +148,7 @@ def test_numbers_as_people_write_them(save, texts, numbers):
 
 @pytest.mark.parametrize(("text", "separator"), [("1,234", ","), ("1,234", ";"), ("1.234", ";")])
 def test_an_ambiguous_number_is_never_guessed(save, text, separator):
-    with pytest.raises(ValueError, match=f"Row 3, column 'x': '{text}' may hold .*decimal="):
+    with pytest.raises(ValueError, match=f"Row 3, column 'x': '{text}' may hold .*\n.*decimal="):
         column(save, 5, text, separator=separator)
     assert column(save, 5, text, separator=separator, decimal=text[1]) == [5, 1.234]
     assert column(save, 5, text, separator=separator, decimal=".,"[text[1] == "."]) == [5, 1234]
@@ -221,14 +215,14 @@ def test_a_damaged_file_gets_a_message(save, name):
 @pytest.mark.parametrize(
     ("limit", "suffix", "write"),
     [
-        ("MOST_TEXT_BYTES", "csv", pd.DataFrame.to_csv),
-        ("MOST_COLUMNS", "csv", pd.DataFrame.to_csv),
-        ("MOST_WORKBOOK_BYTES", "xlsx", pd.DataFrame.to_excel),
-        ("MOST_PARQUET_CELLS", "parquet", pd.DataFrame.to_parquet),
+        ("bytes", "csv", pd.DataFrame.to_csv),
+        ("columns", "csv", pd.DataFrame.to_csv),
+        ("bytes when unpacked", "xlsx", pd.DataFrame.to_excel),
+        ("cells", "parquet", pd.DataFrame.to_parquet),
     ],
 )
 def test_size_limits(tmp_path, monkeypatch, limit, suffix, write):
-    monkeypatch.setattr(cells, limit, 3)
+    monkeypatch.setitem(LIMITS, limit, 3)
     write(EXPECTED.to_frame(), tmp_path / f"t.{suffix}")
     with pytest.raises(ValueError, match="the limit is 3"):
         read_table(tmp_path / f"t.{suffix}")
@@ -243,12 +237,9 @@ def test_the_record_of_raw_rows(save):
     assert (record.layout, record.separator, record.decimal) == ("raw rows", ";", ",")
     assert (record.skipped, record.missing, record.layout) == (["Trial"], {"y": 1}, "raw rows")
     assert record.rows_per_object.to_dict() == {"a": 2, "NA": 1}
-    assert record.left_out == {
-        "column 1": "it only numbers the rows",
-        "batch": "it is constant",
-        "note": "it is not numeric",
-    }
-    assert record.notes == ["Rows with no site were left out: 1, the first being row 6."]
+    assert record.left_out == {"column 1": "they only number the rows"}
+    assert table.attributes.loc["a"].to_dict() == {"batch": 7, "note": "ok"}
+    assert record.notes[0] == "Rows with no site were left out: 1, the first being row 6."
 
 
 def test_weights_repeat_rows(save):
@@ -278,13 +269,13 @@ def test_spellings_of_a_word_are_joined_but_codes_are_not():
 @pytest.mark.parametrize(
     ("y", "reason"),
     [
-        ([1, 2, 3, 4, None, None, None, None], "no values for 'b'"),
-        ([1, 2, 3, 4, 5, "<1", "<1", "<1"], "mixes"),
+        ([1, 2, 3, 4, None, None, None, None], "no values"),
+        ([1, 2, 3, 4, 5, "<1", "<1", "<1"], "mixed with text, such as '<1'"),
     ],
 )
 def test_losing_a_column_of_measurements_gives_a_warning(y, reason):
     frame = pd.DataFrame({"g": list("aaaabbbb"), "x": range(8), "y": y})
-    with pytest.warns(UserWarning, match=f"'y' was left out.*{reason}"):
+    with pytest.warns(UserWarning, match=f"Left out.*{reason}.*'y'"):
         assert read_table(frame, "g").variables == ("x",)
 
 
@@ -294,11 +285,8 @@ def test_a_plain_table_gives_points_and_says_so():
     assert table.values.tolist() == [[[1, 1], [2, 2]], [[3, 3], [4, 4]]]
 
 
-def test_only_the_analysis_drops_a_variable_on_which_all_objects_agree(save):
-    path = save(LONG.replace("5,7", "10,30"))
-    assert read_table(path).variables == ("x", "y")
-    table, record = read_with_record(path)
-    assert (table.variables, list(record.left_out)) == (("x",), ["y"])
+def test_a_variable_on_which_all_objects_agree_is_kept(save):
+    assert read_table(save(LONG.replace("5,7", "10,30"))).variables == ("x", "y")
 
 
 def test_rsda_with_every_marker(save):
@@ -345,7 +333,7 @@ def test_other_summaries_from_pandas(save):
     groups = pd.read_csv(io.StringIO(RAW)).groupby("site")
     flat = groups.describe().reset_index().to_csv(index=False)
     for source in (groups.quantile([0, 1]), groups.describe().stack(0), save(flat)):
-        assert read_table(source, levels=[0, 1]) == EXPECTED
+        assert read_with_record(source, levels=[0, 1])[0] == EXPECTED
 
 
 def test_names_that_look_like_numbers_head_a_wide_table(save):
@@ -357,7 +345,7 @@ def test_names_that_look_like_numbers_head_a_wide_table(save):
 
 
 def test_numbered_quantiles_are_not_guessed(save):
-    with pytest.raises(ValueError, match="levels of min, q1, q5, max are unclear"):
+    with pytest.raises(ValueError, match="levels of 'min', 'q1', 'q5', 'max' are unclear"):
         read_table(save("object,variable,min,q1,q5,max\na,x,1,2,3,4\n"))
 
 
@@ -394,9 +382,9 @@ def test_counts_from_pandas_cut(by):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        (DASHED + " / B,40+,3", {}, r"Row 6, column 'age': the bin '40\+' needs two ends"),
+        (DASHED + " / B,40+,3", {}, "open bin holds mass, above 40"),
         (BINS.replace("A,20", "A,10"), {"by": "town"}, "overlaps"),
-        ('oil,a / A,"(10,20)" / B,15', {}, "an interval or a negative number.*decimal="),
+        ('oil,a / A,"(10,20)" / B,15', {}, "an interval or a negative number.*\n.*decimal="),
         ("site,x min (mm),x max (cm),y_min,y_max / A,1,2,3,4", {}, "lacks its other end"),
         (BINS, {"sheet": "Data"}, "Only a workbook has sheets"),
     ],
@@ -412,10 +400,9 @@ def test_melted_values_may_have_any_name(name):
     assert read_table(melted, "site", levels=[0, 1]) == EXPECTED
 
 
-@pytest.mark.parametrize("name", ["result", "mg"])
-def test_pooling_over_a_possible_variable_is_noted(save, name):
-    _, record = typed(save, f"site,test,{name} / A,pH,7 / A,Ca,90 / B,pH,6 / B,Ca,80", by="site")
-    assert "pooled whatever their 'test'" in record.notes[0]
+def test_pooling_over_a_possible_variable_is_noted(save):
+    _, record = typed(save, "site,what,mg / A,pH,7 / A,Ca,90 / B,pH,6 / B,Ca,80", by="site")
+    assert "pooled whatever their 'what'" in record.notes[0]
 
 
 def test_a_sample_size_makes_no_histogram(save):
@@ -492,9 +479,8 @@ def test_ranges_that_are_no_bins_are_raw_rows(save, text):
 @pytest.mark.parametrize(
     "text",
     [
-        DASHED.replace("A,20", "A,10"),
         BINS.replace("A,20", "A,10").replace("count", "people"),
-        "town,lower,upper,men,women / A,0,2,1,2 / A,2,4,3,4 / B,0,2,5,6 / B,2,4,7,8",
+        BINS.replace("A,20", "A,10").replace("lower,upper", "min,max"),
     ],
 )
 def test_near_histograms_are_not_silently_raw(save, text):

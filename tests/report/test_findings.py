@@ -123,7 +123,7 @@ def test_reading_tells_what_was_left_out_or_missing():
     rows = pd.DataFrame({"g": [*"aaabb"], "x": [1, 2, None, 4, 5], "one": 1, "who": [*"vwxyz"]})
     text = " ".join(captions.on_reading(*read_with_record(rows, "g")))
     assert "5 rows, 2 to 3 for each" in text and "1 in x" in text
-    assert text.count("who") == 1 and "constant: one" in text
+    assert text.count("who") == 1 and "attributes: 'one'" in text
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ def test_the_page_stands_alone_and_names_stay_text(out):
     assert set(re.findall(r'(?:src|href)="(\w*)', page)) == {"data"}
     assert f"<title>{escape(FILE)}</title>" in page
     assert re.findall("<h2>(.*)</h2>", body)[:2] == ["Findings", "What was read"]
-    assert "rises with &lt;i&gt;$x$" in body and "constant: unit" in body
+    assert "rises with &lt;i&gt;$x$" in body and "attributes: &#x27;unit" in body
     assert "AutoClustering" not in body and str(out.parent) not in page
 
 

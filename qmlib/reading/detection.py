@@ -1,0 +1,237 @@
+"""Find a table's layout, and so the role of each column.
+
+Each finder returns the roles if the table has its layout, and None if not. The finders of
+histograms are in `bin_detection`.
+"""
+
+from itertools import takewhile
+
+from qmlib.core.names import listing
+from qmlib.reading.bin_detection import find_bin_columns, find_bin_rows
+from qmlib.reading.columns import TEXT, Columns
+from qmlib.reading.headings import SUMMARIES, split_heading, with_role
+from qmlib.reading.numerals import sampled
+from qmlib.reading.record import quoted
+from qmlib.reading.roles import Roles
+
+
+def assign_roles(columns: Columns) -> Roles:
+    """The roles in the first layout that fits, among those that the options allow."""
+    options = columns.options
+    about_bins = options.edges or options.frequency or "bin" in columns.given.values()
+    layout = options.layout or ("histograms" if about_bins else None)
+    finders = {
+        None: (find_bin_columns, find_bin_rows, _level_rows, _quantile_rows, _raw_rows, _wide),
+        "histograms": (find_bin_columns, find_bin_rows),
+        "quantiles": (_level_rows, _quantile_rows, _wide),
+        "raw": (_raw_rows,),
+        "points": (_wide,),
+    }
+    for find in finders[layout]:
+        if roles := find(columns):
+            return roles
+    raise ValueError(
+        f"No bins were found among {listing(list(columns.cells))}. Name the columns' roles with "
+        "roles= (--role): bin, or lower and upper; and count."
+    )
+
+
+def _level_rows(columns: Columns) -> Roles | None:
+    """A row per quantile, as in the result of pandas' `describe()`."""
+
+    def names_levels(name: str) -> bool:
+        parts = [split_heading(cell) or ("?", "") for cell in set(sampled(columns.cells[name]))]
+        statistics = {statistic for variable, statistic in parts if not variable} - {*SUMMARIES}
+        is_ranking = statistics <= {"low", "high", "left", "right"} or all(
+            statistic.isdigit() or statistic[0] in "pqd" for statistic in statistics
+        )
+        return not is_ranking and len(statistics) > 1 and all(not part[0] for part in parts)
+
+    level = columns.find("level", columns.free("numbers", *TEXT))
+    level = level or next(filter(names_levels, columns.free(*TEXT)), None)
+    if level is None or any(len(found) > 1 for found in columns.quantiles.values()):
+        return None
+    within = [name for name in (level, columns.variable) if name]
+    names = []
+    if columns.by or columns.repeat(within):
+        candidates = columns.name_columns([level])
+        names = columns.naming(candidates, lambda names: not columns.repeat([*names, *within]))
+    if columns.repeat([*names, *within]) or columns.count([level]) > 201:
+        return None
+    values = columns.measurements([*names, level])
+    values = columns.varying(values, names) if names else values
+    if not values or (names and not columns.repeat(names)):
+        return None
+    if columns.variable:
+        values = [columns.find("value", values) or values[0]]
+    return Roles("a row per quantile", names, columns.variable, values, level=level)
+
+
+def _quantile_rows(columns: Columns) -> Roles | None:
+    """A row per object and variable, with columns such as min and max that name no variable."""
+    found, typed = columns.quantiles.get("", {}), columns.free("intervals")
+    if columns.variable and len(found) < 2 and len(typed) == 1:
+        found = {0.0: typed[0], 1.0: typed[0]}
+    is_wide = any(name and len(others) > 1 for name, others in columns.quantiles.items())
+    if len(found) < 2 or (is_wide and not columns.variable):
+        return None
+    summaries = columns.summaries([""])
+    within = [columns.variable] if columns.variable else []
+    candidates = _pandas_groups(columns) or columns.name_columns([*found.values(), *summaries])
+    names = columns.naming(candidates, lambda names: not columns.repeat([*names, *within]))
+    if not within and (not names or not columns.repeat(names[:1])):
+        return None  # a row per object
+    if not within and columns.by and columns.options.layout is None:
+        others = columns.measurements([*found.values(), *summaries])
+        if columns.repeat(names) or others or any(map(columns.is_time, names[len(columns.by) :])):
+            return None
+    if not names:
+        raise ValueError(f"No column names the objects, among {listing(list(columns.cells))}.")
+    objects, variable = columns.objects_and_variable(names)
+    if variable is None and not columns.repeat(objects):
+        return None
+    size = columns.find("size", columns.free("numbers"))
+    layout = "long intervals" if list(found) == [0, 1] else "quantile columns"
+    return Roles(layout, objects, variable, quantiles={"": found}, sizes={"": size} if size else {})
+
+
+def _raw_rows(columns: Columns) -> Roles | None:
+    """Several rows per object, with a column per variable or melted into one."""
+    options, weights = columns.options, columns.find("weight")
+    if options.layout is None and not (columns.by and columns.repeat(columns.by)):
+        return None
+    objects = columns.by or columns.name_columns([])[:1]
+    if not objects:
+        raise ValueError("No column names the objects. Name one with by= (--by).")
+    values, variable = columns.measurements(objects), columns.variable
+    value = columns.find("value", columns.free("numbers", "mixed"))
+    if variable and variable not in objects:
+        values = columns.free("numbers", "mixed", besides=objects)
+        likely = [n for n in values if not columns.numbers_rows(n) and not columns.is_time(n)]
+        if value or len(likely) == 1:
+            return Roles("raw rows", objects, variable, [value or likely[0]], weights=weights)
+        if likely and columns.varying([variable], objects):
+            raise options.question(
+                f"{variable!r} seems to name variables, but no column is called value.",
+                {
+                    f"If the values are in {likely[0]!r}": {"roles": {likely[0]: "value"}},
+                    "If each column of numbers is a variable": {"ignore": [variable]},
+                },
+            )
+        values = columns.measurements(objects)
+    if value or len(values) == 1:
+        _check_pooling(columns, objects, value)
+    if list(columns.quantiles.get("", {})) == [0, 1] and options.layout is None:
+        columns.record.notes.append(
+            "The rows were read as raw measurements, since their ranges do not line up as bins. "
+            "If they are bins, they must not overlap."
+        )
+    return Roles("raw rows", objects, None, values, weights=weights)
+
+
+def _check_pooling(columns: Columns, objects: list[str], value: str | None) -> None:
+    """Beside a lone column of values, a column of text may name what each one measures."""
+    head = columns.cells.head(10_000)
+    texts = [n for n in columns.free("text", besides=objects) if not columns.is_time(n)]
+    for name in texts:
+        pairs = len(head[[*objects, name]].drop_duplicates())
+        if pairs == len(head[objects].drop_duplicates()) or 2 * head[name].nunique() > len(head):
+            continue
+        if value and columns.given.get(value) != "value" and not with_role("unit", [name]):
+            raise columns.options.question(
+                f"The rows of an object differ in {name!r}.",
+                {
+                    "If it names variables": {"roles": {name: "variable"}},
+                    "To pool the rows": {"roles": {value: "value"}},
+                },
+            )
+        columns.record.notes.append(
+            f"Rows were pooled whatever their {name!r}. If that column names variables, give it "
+            "the role variable."
+        )
+        return
+
+
+def _wide(columns: Columns) -> Roles:
+    """A row per object. A variable is several columns, one of intervals or one of numbers."""
+    quantiles = {} if columns.options.layout == "points" else _wide_quantiles(columns)
+    summaries = columns.summaries(quantiles)
+    sizes = {
+        variable: name for name, (variable, word) in summaries.items() if word in ("count", "n")
+    }
+    typed = [name for name in columns.free("intervals") if columns.chosen(name)]
+    taken = [*(name for found in quantiles.values() for name in found.values()), *summaries]
+    described = bool(quantiles or typed)
+    candidates = columns.name_columns([*taken, *typed], numbered=described)
+    candidates += [columns.variable] if columns.variable else []
+    alone = (
+        [name] for name in candidates if not columns.repeat([name]) and not columns.is_time(name)
+    )
+    objects = columns.by or _pandas_groups(columns) or candidates[:1]
+    if objects and not columns.by and columns.repeat(objects):
+        objects = next(alone, []) or columns.naming(candidates, lambda n: not columns.repeat(n))
+    about = [name for found in quantiles if found for name in quantiles[found].values()]
+    points = [
+        name
+        for name in columns.measurements([*taken, *objects])
+        if columns.options.variables
+        or name in columns.given
+        or not (_is_attribute(columns, name) or _extends(name, about))
+    ]
+    if not described and not points:
+        raise ValueError(
+            f"No column holds numbers. The columns are {listing(list(columns.cells))}."
+        )
+    layout = (
+        "wide quantiles" if any(list(q) != [0, 1] for q in quantiles.values()) else "wide intervals"
+    )
+    layout = layout if described else "single numbers"
+    values = [name for name in columns.cells if name in {*typed, *points}]
+    return Roles(layout, objects, None, values, quantiles, sizes)
+
+
+def _wide_quantiles(columns: Columns) -> dict[str, dict[float, str]]:
+    """The variables that have two or more quantiles."""
+    named = [n for variable, found in columns.quantiles.items() if variable for n in found.values()]
+    own = {
+        variable: found
+        for variable, found in columns.quantiles.items()
+        if not all(_extends(name, named) for name in found.values())
+    }
+    quantiles = {variable: found for variable, found in own.items() if len(found) > 1}
+    if "".join(own.get("", {}).values()).isdigit() and columns.options.layout is None:
+        quantiles.pop("", None)  # whole numbers alone do not say that they are levels
+    for variable, found in own.items():
+        if quantiles and variable and list(found) in ([0], [1]):
+            (name,) = found.values()
+            raise columns.options.question(
+                f"The column {name} lacks its other end.",
+                {"If it is a variable of its own": {"roles": {name: "value"}}},
+            )
+    unread = [
+        n for n, heading in columns.headings.items() if (split_heading(heading) or "?")[0] == ""
+    ]
+    if len(unread) > 1 and not quantiles and columns.variable:
+        raise ValueError(
+            f"The levels of {quoted(unread)} are unclear. Name them 0%, 10% and so on."
+        )
+    return quantiles
+
+
+def _extends(name: str, others: list[str]) -> bool:
+    """Whether a column is about another, as max_temp_year is about max_temp."""
+    return any(name.startswith((f"{other}_", f"{other} ")) for other in others)
+
+
+def _is_attribute(columns: Columns, name: str) -> bool:
+    is_labelled = with_role("attribute", [name]) or with_role("time", [name])
+    return bool(is_labelled) and columns.is_whole(name)
+
+
+def _pandas_groups(columns: Columns) -> list[str]:
+    """pandas' `describe()` puts its groups first, whatever they hold."""
+    words = {parts[1] for name in columns.cells if (parts := split_heading(name))}
+    if columns.by or not {"count", "std"} <= words:
+        return []
+    leading = takewhile(lambda name: not split_heading(name), columns.cells)
+    return [name for name in leading if name != columns.variable and not columns.numbers_rows(name)]

@@ -1,0 +1,97 @@
+"""The labels of bins, such as 0-4, (0, 3], $10-20k, Under 5 and 80 or more."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from qmlib.reading.numerals import INTERVAL, decimal_question, marks_shown, parsed, split_interval
+from qmlib.reading.record import Record
+
+_SCALES = {"": 1, "k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
+_NUMBER = (
+    r"(?:(?<!\w)-)?(?:[$€£¥] ?-?)?(?:\d+(?:[.,' ]\d{3}(?!\d))*(?:[.,]\d+)?|\.\d+)(?:e[+-]?\d+)?"
+    r"(?: ?(?:k|thousand|million|bn|billion)\b)?|(?<!\w)[-+]?(?:inf\b|∞)"
+)
+_NUMBER = rf"[$€£¥]\d[\d.,]*m\b|{_NUMBER}"  # only money counts m as millions
+_UNDER = r"<=?|≤|\b(?:under|less than|fewer than|below|up to|at most|(?:no|not) more than|l[te])"
+_OVER = r">=?|≥|\b(?:over|more than|greater than|above|at least|(?:no|not) less than|g[te])"
+_LATER = "more|over|above|older|up|upwards|higher|greater|later|longer"
+_EARLIER = "less|under|below|younger|fewer|lower|earlier"
+_LINK = rf"(?:-|_|\.\.|to|and|but|through|(?:<=?|≤) ?[a-z]+) ?(?:{_UNDER})?|<"
+_LABEL = re.compile(
+    rf"(?P<before>.*?)(?:(?P<under>{_UNDER})|(?P<over>{_OVER}))? ?(?<![\d.,])(?<!\d[-/:])"
+    rf"(?P<lower>{_NUMBER})"
+    rf"(?:(?P<unit> ?(?:[^\W\d_]+|[%°€]))?? ?(?:{_LINK}) ?(?P<upper>{_NUMBER}))?"
+    r"(?P<after>\D*)",
+    re.IGNORECASE,
+)
+_OPEN_ABOVE = re.compile(rf"\+|^-$|plus\b|(?:\b(?:or|and)|&) (?:{_LATER})\b|^ ?(?:over|up)$", re.I)
+_OPEN_BELOW = re.compile(rf"(?:\b(?:or|and)|&) (?:{_EARLIER})\b", re.IGNORECASE)
+_FILLERS = {"age", "aged", "year", "yr", "y", "old", "of", "from", "between", "x"}
+
+
+class Label(NamedTuple):
+    """The parts of a label. A single number has no `upper`, and an open end is infinite."""
+
+    before: str
+    lower: str
+    upper: str | None
+    after: str
+
+    @property
+    def words(self) -> frozenset[str]:
+        """The words that tell one variable or unit from another."""
+        words = re.findall(r"[^\W_]+", f"{self.before} {self.after}".casefold())
+        return frozenset(word.removesuffix("s") or word for word in words) - _FILLERS
+
+
+@lru_cache(maxsize=50_000)
+def split_label(label: str) -> Label | None:
+    """Split "age 0-4 years" into ("age", "0", "4", "years"); None if it is no label."""
+    text = re.sub("[−–—‐]", "-", unicodedata.normalize("NFKC", label)).strip()
+    text = re.sub(r"(?<!\d)_|_(?!\d)", " ", text)
+    if (brackets := re.search(INTERVAL.replace(r"\d", ""), text)) and (
+        ends := split_interval(brackets[0])
+    ):
+        text = text.replace(brackets[0], " {} to {}".format(*ends))
+    found = _LABEL.fullmatch(text) if len(text) < 300 else None
+    if not found:
+        return None
+    before, lower, upper, after = found.group("before", "lower", "upper", "after")
+    if upper is None and (found["under"] or _OPEN_BELOW.search(after)):
+        lower, upper = "-inf", lower
+    elif upper is None and (found["over"] or _OPEN_ABOVE.search(after)):
+        upper = "inf"
+    unit, after = (found["unit"] or "").strip(), _OPEN_BELOW.sub("", _OPEN_ABOVE.sub("", after))
+    if unit.rstrip("s") not in after:
+        after = f"{unit} {after}"
+    return Label(before.strip(" .:,!-(["), lower, upper, " ".join(after.split()).strip(" .:,)]-"))
+
+
+def are_periods(labels: Sequence[Label]) -> bool:
+    """Whether labels are years, or seasons such as 2019-20, none of them open."""
+    return all(re.fullmatch(r"(?:19|20)\d\d", x.lower) and x.upper != "inf" for x in labels)
+
+
+def label_ends(labels: Sequence[Label], record: Record) -> pd.DataFrame:
+    """The lower and upper end of each label, as numbers. A single number has no upper end."""
+    texts = pd.Series([end for x in labels for end in (x.lower, x.upper)], dtype="str").str.lower()
+    suffix = texts.str.extract(r"\d ?([a-z]+)$", expand=False).fillna("")
+    digits = texts.str.replace(r"[$€£¥] ?| ?(?:[kmt]|b)[a-z]*$", "", regex=True)
+    digits = digits.str.replace("∞", "inf")
+    shown, doubtful = marks_shown(digits)
+    mark = min(shown) if len(shown) == 1 else record.decimal
+    if mark is None and len(doubtful) and record.separator == ";":
+        raise decimal_question(f"{doubtful.iloc[0]!r} in a bin may hold decimals or thousands.")
+    numbers = parsed(digits, mark or ".").to_numpy().reshape(-1, 2)
+    scales = suffix.map(_SCALES).to_numpy(float).reshape(-1, 2)
+    shared = (scales[:, 0] == 1) & (numbers[:, 0] <= numbers[:, 1])  # as in $10-20k
+    ends = numbers * np.where(shared[:, None], scales[:, 1:], scales)
+    if (ends[:, 0] > ends[:, 1])[np.isfinite(ends).all(axis=1)].all():  # as sieves write 2-1 mm
+        ends.sort(axis=1)
+    return pd.DataFrame(ends, columns=["lower", "upper"])

@@ -1,0 +1,117 @@
+"""From a file or a frame to cells: a DataFrame with text headings and the user's row numbers."""
+
+import warnings
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+
+from qmlib.core.names import listing
+from qmlib.core.spreadsheet import name_in_cell
+from qmlib.reading.limits import check_limit
+from qmlib.reading.margins import HEAD_ROWS, find_header, holds_value, without_footnotes
+from qmlib.reading.options import Options, as_typed
+from qmlib.reading.record import Record
+from qmlib.reading.text import text_cells
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
+
+
+def read_cells(source: Any, options: Options, record: Record) -> pd.DataFrame:
+    """The cells of a path, a pandas DataFrame, or any table that speaks Arrow."""
+    if isinstance(source, pd.DataFrame):
+        return frame_cells(source)
+    if hasattr(source, "__arrow_c_stream__"):
+        return arrow_cells(pa.table(source))
+    if not isinstance(source, Path):
+        raise TypeError(f"Expected a path or a table, not {type(source).__name__}.")
+    if not source.is_file():
+        raise FileNotFoundError(f"There is no file {source}.")
+    if source.suffix.lower() in PARQUET:
+        return _parquet_cells(source)
+    read = _workbook_cells if source.suffix.lower() in WORKBOOKS else text_cells
+    return without_footnotes(read(source, options, record), record)
+
+
+def frame_cells(frame: pd.DataFrame) -> pd.DataFrame:
+    """Make an index that names things into columns, and flatten levels of headings."""
+    check_limit(frame.shape[1], "columns")
+    inner = frame.index.levels[-1] if frame.index.nlevels > 1 else pd.Index([])
+    if inner.name is None and inner.dtype.kind == "f" and inner.min() >= 0 and inner.max() <= 1:
+        frame = frame.unstack()  # the levels of pandas' groupby().quantile()
+    names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in frame]
+    frame = frame.set_axis([name_in_cell(str(name)) for name in names], axis=1)
+    if frame.index.names != [None] or frame.index.dtype.kind not in "iu":
+        repeated = all(name in frame for name in frame.index.names)
+        return frame.reset_index(drop=repeated).rename(columns=str)
+    return frame if frame.index.is_unique else frame.reset_index(drop=True)
+
+
+def arrow_cells(table: pa.Table) -> pd.DataFrame:
+    # Whole numbers with gaps would become floats, in which long identifiers run together.
+    nullable = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
+    has_gaps = any(column.null_count for column in table.columns if column.type in nullable)
+    frame = table.to_pandas(split_blocks=True, types_mapper=nullable.get if has_gaps else None)
+    return frame_cells(frame).set_axis(pd.RangeIndex(1, len(frame) + 1), axis=0)
+
+
+def _parquet_cells(path: Path) -> pd.DataFrame:
+    try:
+        size, schema = pa.parquet.read_metadata(path), pa.parquet.read_schema(path)
+        check_limit(size.num_rows * size.num_columns, "cells")
+        # Names repeat, so as categories they take a few bytes a row.
+        text = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
+        file = pa.parquet.ParquetFile(path, read_dictionary=text, pre_buffer=False)
+        cells = arrow_cells(file.read(use_threads=False))
+    except (pa.ArrowException, OSError) as error:
+        raise ValueError(f"{path.name} is not a readable Parquet file ({error}).") from None
+    pa.default_memory_pool().release_unused()
+    return cells
+
+
+def _workbook_cells(path: Path, options: Options, record: Record) -> pd.DataFrame:
+    sheets, visible = _sheets(path)
+    record.sheet = options.sheet
+    if record.sheet is None:
+        tables = [name for name in visible if _holds_numbers(sheets[name])]
+        record.sheet, *others = tables or visible or sheets
+        if tables and others:
+            record.notes.append(
+                f"Only the sheet {record.sheet!r} was read, not {listing(others)}. "
+                f"For another: {as_typed(sheet=others[0])}"
+            )
+    if record.sheet not in sheets:
+        raise ValueError(f"There is no sheet {record.sheet!r}. There are {listing(list(sheets))}.")
+    sheet = sheets[record.sheet]
+    check_limit(sheet.shape[1], "columns")
+    names, start = find_header(sheet.head(HEAD_ROWS).to_numpy().tolist(), record)
+    return sheet.set_axis(sheet.index + 1).set_axis(names, axis=1).iloc[start:]
+
+
+def _sheets(path: Path) -> tuple[dict[str, pd.DataFrame], list[str]]:
+    """Every sheet by name, and the names of those that are not hidden."""
+    from python_calamine import CalamineError, SheetVisibleEnum
+
+    try:
+        size = path.stat().st_size
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                size = sum(part.file_size for part in archive.infolist())
+        check_limit(size, "bytes when unpacked")
+        with (
+            warnings.catch_warnings(action="ignore", category=DeprecationWarning),  # pandas' own
+            pd.ExcelFile(path, engine="calamine") as workbook,
+        ):
+            sheets = workbook.parse(None, header=None, dtype=object, na_filter=False)
+            states = {sheet.name: sheet.visible for sheet in workbook.book.sheets_metadata}
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise ValueError(f"{path.name} is not a readable workbook ({error}).") from None
+    return sheets, [name for name in sheets if states[name] == SheetVisibleEnum.Visible]
+
+
+def _holds_numbers(sheet: pd.DataFrame) -> bool:
+    return bool(sheet.head(HEAD_ROWS).map(holds_value).any(axis=1).sum() > 1)
