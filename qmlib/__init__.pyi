@@ -7,6 +7,7 @@ from .densities.self_updating import SelfUpdatingClustering as SelfUpdatingClust
 from .densities.width import cluster_width as cluster_width
 from .densities.width import pairwise_width as pairwise_width
 from .densities.width import similarity_coefficient as similarity_coefficient
+from .prediction.classifier import DistributionClassifier as DistributionClassifier
 from .prediction.lookup import LookupTableRegressor as LookupTableRegressor
 from .prediction.wasserstein import WassersteinRegression as WassersteinRegression
 from .quantiles.conceptual import ConceptualClustering as ConceptualClustering
@@ -18,4 +19,7 @@ from .quantiles.wasserstein import wasserstein_correlation as wasserstein_correl
 from .quantiles.wasserstein import wasserstein_split as wasserstein_split
 from .reading.read import read_table as read_table
 from .reading.read import read_with_record as read_with_record
+from .statistics.groups import compare_groups as compare_groups
+from .statistics.outliers import find_outliers as find_outliers
+from .statistics.outliers import outlier_scores as outlier_scores
 from .statistics.pca import DistributionPCA as DistributionPCA

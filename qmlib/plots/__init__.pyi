@@ -1,4 +1,8 @@
+from .classes import plot_classifier as plot_classifier
 from .coefficients import plot_coefficients as plot_coefficients
+from .comparisons import plot_funnels as plot_funnels
+from .comparisons import plot_group_differences as plot_group_differences
+from .comparisons import plot_outliers as plot_outliers
 from .densities import density_curves as density_curves
 from .densities import membership_bars as membership_bars
 from .distributions import distribution_functions as distribution_functions

@@ -150,8 +150,11 @@ class Distributions:
         third = expected((a + b) * (a * a + b * b)) / 4
         return np.c_[self.lower[firsts] + rise, std, third / np.where(std > 0, std, 1) ** 3]
 
-    def trimmed(self, share: float) -> Self:
-        """The part of each distribution between the levels `share` and 1 − `share`."""
+    def trimmed(self, share: float | Floats) -> Self:
+        """The part of each distribution between the levels `share` and 1 − `share`.
+
+        A column of shares gives each object its own.
+        """
         coverage = self.coverage.clip(share, 1 - share)
         coverage = np.where(np.diff(coverage) > 0, coverage, self.coverage)
         kept = (coverage - self.coverage[:, :1]) / np.diff(self.coverage)

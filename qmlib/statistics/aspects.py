@@ -1,0 +1,60 @@
+"""Each variable's coordinates, split into location, spread and shape."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from qmlib.core.container import require_container
+from qmlib.core.types import Floats
+from qmlib.densities.cells import Grid
+from qmlib.densities.density_set import DensitySet
+from qmlib.quantiles.table import QuantileTable
+from qmlib.statistics.coordinates import HellingerCoordinates, coordinates_of
+
+ASPECTS = ["location", "spread", "shape"]
+_BANDS = 16
+_ROUNDING = 1e-7  # on a scale where each variable's standard deviation is about 1
+
+
+def as_table_if_possible(objects: QuantileTable | DensitySet) -> QuantileTable | DensitySet:
+    """Densities of one variable have quantile functions, which say more than their roots do."""
+    require_container(objects)
+    if isinstance(objects, QuantileTable) or not isinstance(objects.cells, Grid):
+        return objects
+    return objects.to_quantiles() if len(objects.edges) == 1 else objects
+
+
+def variables_of(objects: QuantileTable | DensitySet) -> list[str]:
+    """A table's variables, a combined set's parts, or else the one name "density"."""
+    return list(coordinates_of(objects[:1], max_bands=1).variables)
+
+
+def aspects_of(objects: QuantileTable | DensitySet) -> Iterator[tuple[str, str, Floats, float]]:
+    """Yield a variable, an aspect, its coordinates (objects × any number) and their unit.
+
+    Location is the mean. Spread is what is left along the objects' average shape, and shape is
+    the rest. The three are at right angles, so their squared distances add up to the variable's.
+    A set of densities has only shape. An aspect on which all objects agree is left out.
+    """
+    coordinates = coordinates_of(objects, max_bands=_BANDS)
+    for j, variable in enumerate(coordinates.variables):
+        points = coordinates.points[:, coordinates.variable_of == j]
+        if isinstance(coordinates, HellingerCoordinates):
+            aspects, unit = {"shape": points}, 1.0
+        else:
+            aspects, unit = _split(points, coordinates.edges[j]), coordinates.units[j]
+        for aspect, values in aspects.items():
+            if np.ptp(values, axis=0).max() > _ROUNDING:
+                yield variable, aspect, values, unit
+
+
+def _split(points: Floats, edges: Floats) -> dict[str, Floats]:
+    level = np.c_[np.sqrt(np.diff(edges)), np.zeros(len(edges) - 1)].reshape(1, -1)
+    location = points @ level.T
+    centred = points - location * level
+    # Every object with any spread has an equal say in the average shape, however wild it is.
+    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
+    usual = normalize((centred / np.maximum(lengths, _ROUNDING)).mean(axis=0, keepdims=True))
+    spread = centred @ usual.T
+    return {"location": location, "spread": spread, "shape": centred - spread * usual}
