@@ -38,8 +38,9 @@ class Committee:
 class Blend:
     """The committee's weighted mean or, if that predicts no better, the median response.
 
-    Gross outliers are set aside if that halves the others' error, or clearly lowers that of all.
-    `kept` marks the objects learnt from. `held_out` predicts each from a fit without it.
+    A far object may be the best evidence there is. So gross outliers are set aside only if that
+    cuts the others' error by a third, or that of all by two standard errors. `kept` marks the
+    objects learnt from, and `held_out` predicts each object from a fit without it.
     """
 
     def __init__(self, x: Floats, y: Floats, levels: Floats) -> None:
@@ -49,8 +50,8 @@ class Blend:
         usual = (errors <= 5 * np.median(errors)) & ~_far_out(x @ self.weights)
         if max(len(x) / 2, 4) < usual.sum() < len(x):
             shares, held_out = _cross_validated(x, y, levels, usual)
-            halved = np.abs(held_out - y)[usual].mean() < errors[usual].mean() / 2
-            if halved or gain(held_out, self.held_out, y) > 1:
+            others = np.abs(held_out - y)[usual].mean()
+            if others < errors[usual].mean() * 2 / 3 or gain(held_out, self.held_out, y) > 2:
                 self.shares, self.held_out, self.kept = shares, held_out, usual
         self.median, self.committee = np.median(y, axis=0), None
         gains = [gain(self.held_out, held_out_medians(y), y, power) for power in (1, 2)]

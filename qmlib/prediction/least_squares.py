@@ -23,8 +23,9 @@ def centred_coordinates(columns: Sequence[Distributions]) -> Floats:
     most = np.clip(_USUAL_BANDS // (len(columns) * len(columns[0])), _FEWEST_BANDS, MOST_BANDS)
     moments = [column.moments() for column in columns]
     edges = band_edges(columns, most, [each[:, 1].max() or 1 for each in moments])
-    lines = np.stack([band_coordinates(column, edges) for column in columns], axis=-1)
+    lines = np.empty((len(columns[0]), len(edges) - 1, 2, len(columns)))
     for j, (means, deviations, _) in enumerate(each.T for each in moments):
+        lines[..., j] = band_coordinates(columns[j], edges)
         lines[:, :, 0, j] -= np.outer(means, np.sqrt(np.diff(edges)))
         lines[deviations == 0, ..., j] = 0
     return lines.reshape(len(lines), -1, len(columns))
@@ -37,6 +38,7 @@ def two_component_fits(
 
     Returns the intercept and slopes, the root mean squared error, and a row of coefficients for the
     data and then for each resample. These are NaN where the objects do not determine them.
+    To save memory, `centred` is overwritten.
     """
     count, random = len(numbers), check_random_state(random_state)
     scaler = StandardScaler().fit(numbers)
@@ -46,7 +48,7 @@ def two_component_fits(
     restore[0, 1:] = -scaler.mean_[:-1] / scaler.scale_[:-1]
     units = np.sqrt(np.einsum("ikj,ikj->j", centred, centred))
     units[units == 0] = 1
-    flat = (centred / units).reshape(count, -1)
+    flat = np.divide(centred, units, out=centred).reshape(count, -1)
     if covariates.size:  # what they explain is taken out first, as in Frisch and Waugh's theorem
         known = np.c_[np.ones(count), scale(covariates)]
         flat -= known @ (np.linalg.pinv(known) @ flat)

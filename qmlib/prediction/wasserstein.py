@@ -89,7 +89,11 @@ class WassersteinRegression(Regressor):
         self._variables = [name for name in table.variables if name != self._response]
         self._covariates = Covariates(table, self.covariates, self._response)
         self._levels, coded = table.levels, self._covariates.coded(table)
-        terms = self._moments(table) | {("covariate", name): coded[name] for name in coded}
+        terms = {  # a spread that never varies, as a plain number's, is no term
+            (part, name): moment
+            for (part, name), moment in self._moments(table).items()
+            if part == "mean" or np.ptp(moment) > 1e-9 * moment.max()
+        } | {("covariate", name): coded[name].to_numpy() for name in coded}
         if not 0 < len(terms) <= MOST_TERMS:
             raise ValueError(
                 f"The model needs from 1 to {MOST_TERMS} terms, not {len(terms)}. "
@@ -158,7 +162,7 @@ class WassersteinRegression(Regressor):
         width = 1 if self._is_number else len(table.levels)
         values = np.full((len(table), width), slopes["intercept", ""])
         for (part, name), moment in self._moments(table).items():
-            values += slopes[part, name] * moment[:, None]
+            values += slopes.get((part, name), 0) * moment[:, None]
             if not self._is_number:
                 values += slopes["spread", name] * (
                     table.select(name).values[:, 0] - moment[:, None]

@@ -9,8 +9,6 @@ from labelled import FOLDER
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import KFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from qmlib import LookupTableRegressor, WassersteinRegression
 from qmlib.quantiles.levels import level_weights
@@ -46,8 +44,10 @@ def beside_histdawass():
 def plain_blend(seen, unseen):
     """What a user would write: ridge and extra trees on up to nine quantiles of each variable."""
     levels = seen.levels if len(seen.levels) < 10 else np.linspace(0.1, 0.9, 9)
-    old, new = (t.at_levels(levels).values[:, 1:].reshape(len(t), -1) for t in (seen, unseen))
-    ridge = make_pipeline(StandardScaler(), RidgeCV(np.logspace(-3, 4, 15)))
+    old, new = (table.at_levels(levels).values[:, 1:] for table in (seen, unseen))
+    units = old.std(axis=(0, 2))[:, None] + 1e-9
+    old, new = ((values / units).reshape(len(values), -1) for values in (old, new))
+    ridge = RidgeCV(np.logspace(-3, 4, 15))
     trees = ExtraTreesRegressor(max_features=0.5, random_state=0)
     return np.sort(
         sum(model.fit(old, seen.values[:, 0]).predict(new) for model in (ridge, trees)) / 2
@@ -70,15 +70,25 @@ def cross_validated(table):
     return {"Ridge and trees": blend / two, "Lookup": ours / two, "90% intervals cover": covered}
 
 
-def coverage_with_few(table, count=40, draws=3):
-    shares = []
-    for seed in range(draws):
-        order = np.random.default_rng(seed).permutation(len(table))
-        model = LookupTableRegressor(response=table.variables[0]).fit(table[order[:count]])
-        unseen = table[order[count:]]
-        (lower, upper), observed = model.predict_interval(unseen), unseen.values[:, 0]
-        shares += [((lower <= observed) & (observed <= upper)).mean(axis=None)]
-    return np.mean(shares)
+def coverage(table, order, count):
+    """The share of quantiles within 90% intervals, if the first objects of `order` are learnt."""
+    model = LookupTableRegressor(response=table.variables[0]).fit(table[order[:count]])
+    unseen = table[order[count:]]
+    (lower, upper), observed = model.predict_interval(unseen), unseen.values[:, 0]
+    return ((lower <= observed) & (observed <= upper)).mean(axis=None)
+
+
+def hard_coverages(table):
+    """From 40 objects, and on the top quarter of the variable most linked to the response."""
+    if len(table) < 60:
+        return {}
+    orders = [np.random.default_rng(seed).permutation(len(table)) for seed in range(3)]
+    means = pd.DataFrame(table.values.mean(axis=2))
+    rising = means[means.corr()[0][1:].abs().idxmax()].argsort().to_numpy()
+    return {
+        "from 40 objects": np.mean([coverage(table, order, 40) for order in orders]),
+        "past the range": coverage(table, rising, len(table) * 3 // 4),
+    }
 
 
 def tables():
@@ -88,8 +98,7 @@ def tables():
         for task in chosen:
             table = tasks.load(FOLDER, *task)
             with warnings.catch_warnings(action="ignore"):  # on extrapolation and too many terms
-                few = coverage_with_few(table) if len(table) >= 60 else np.nan
-                row = cross_validated(table) | {"from 40 objects": few}
+                row = cross_validated(table) | hard_coverages(table)
             name = task[0].removeprefix("labelled/").split(".")[0]
             rows[f"{name}: {task[1]} ({len(table)} × {len(table.variables) - 1})"] = row
         frame = pd.DataFrame(rows).T.rename_axis("Task (objects × variables)")

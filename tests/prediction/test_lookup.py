@@ -158,6 +158,12 @@ def test_two_far_objects_that_agree_are_signal():
     assert fit(intervals(x, y)).held_out_error_ < 0.25
 
 
+def test_a_lone_far_object_that_does_no_harm_is_kept():
+    x = np.append(np.linspace(0, 0.3, 12), 5)[:, None] + [0, 1]
+    model = fit(intervals(x, x + np.random.default_rng(0).normal(0, 0.1, (13, 1))))
+    assert model.outliers_ == []
+
+
 def test_units_do_not_matter(model, seen):
     rescaled = with_values(seen, seen.values * 1e-9 + 1e-7)
     assert np.allclose(

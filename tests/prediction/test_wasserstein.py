@@ -78,6 +78,12 @@ def test_a_number_is_regressed_on_means_and_deviations(table):
     assert np.allclose(model.predict(table), y)
 
 
+def test_a_spread_that_never_varies_is_no_term():
+    x = np.random.default_rng(0).normal(1000, 1, 12)
+    model = WassersteinRegression().fit(QuantileTable.from_intervals(x, x + 0.1), 2 * x)
+    assert list(model.coefficients_["estimate"]) == pytest.approx([-0.1, 2])
+
+
 @pytest.mark.parametrize("count", [200, 3000])
 def test_intervals_are_as_wide_as_theory_says(count):
     rng = np.random.default_rng(0)
