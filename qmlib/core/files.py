@@ -7,6 +7,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+PARQUET = (".parquet", ".pq")
+
 
 def write_whole(path: Path, content: bytes) -> None:
     """Replace a file in one step, unless it already holds `content`."""
@@ -32,3 +34,10 @@ def locked(folder: Path) -> FileLock:
     """A lock that lets one run at a time change `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
     return FileLock(folder / ".qmlib-lock")
+
+
+def parquet_files(folder: Path) -> list[Path]:
+    """The Parquet files in and below a folder. Writers hide their own with a dot or underscore."""
+    files = (file for file in folder.rglob("*") if file.suffix.lower() in PARQUET)
+    shown = (f for f in files if all(part[0] not in "._" for part in f.relative_to(folder).parts))
+    return sorted(filter(Path.is_file, shown))

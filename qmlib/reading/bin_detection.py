@@ -57,11 +57,14 @@ def _is_asked_for(columns: Columns) -> bool:
 
 def _binned_variables(columns: Columns) -> dict[str, list[str]]:
     """Each variable's columns, if their headings are the labels of bins."""
+    named = [
+        name for found in columns.quantiles.values() if len(found) > 1 for name in found.values()
+    ]
     labels = {
         name: label
         for name, heading in columns.headings.items()
         if columns.kinds[name] in ("numbers", "mixed", "empty") and (label := split_label(heading))
-        if columns.chosen(name, label.before)
+        if columns.chosen(name, label.before) and not (name in named and _is_quantile(label))
     }
     alike: dict[frozenset[str], dict[str, Label]] = {}
     for name, label in labels.items():
@@ -91,6 +94,15 @@ def _binned_variables(columns: Columns) -> dict[str, list[str]]:
     return variables
 
 
+def _is_quantile(label: Label) -> bool:
+    """Whether a heading with one number is like D50 or 25%, and not like 0.5 or phi 0.5."""
+    return (
+        label.upper is None
+        and bool(label.before or label.after)
+        and not with_role("bin", [label.before])
+    )
+
+
 def _are_bins(columns: Columns, group: dict[str, Label]) -> bool:
     labels = list(group.values())
     if are_periods(labels) and not _is_asked_for(columns):
@@ -116,11 +128,10 @@ def _are_edges(columns: Columns, group: dict[str, Label]) -> bool:
         return False  # the rows are the bins
     if _is_asked_for(columns):
         return not columns.find("bin") and not any(_holds_ranges(columns, name) for name in names)
-    levels = [level for q in columns.quantiles.values() for level in q if q[level] in group]
+    found = columns.quantiles.get("", {})
+    levels = [level for level, name in found.items() if name in group]
     is_symmetric = np.allclose(levels, 1 - np.flip(levels)) and "." in "".join(group)
-    if len(levels) == len(group) and (
-        columns.variable or label.before or label.after or is_symmetric
-    ):
+    if len(levels) == len(group) and (columns.variable or len(found) > len(group) or is_symmetric):
         return False
     if len(group) < 3 or (columns.by and not columns.variable and columns.repeat(columns.by)):
         return False
@@ -132,7 +143,7 @@ def _suggests_edges(heading: str, labels: list[Label], totals: pd.Series) -> boo
     """Single numbers suggest bins by their heading, an open end, or frequencies with one total."""
     is_shared = len(totals) > 1 and any(np.allclose(totals, x, rtol=0.015) for x in (1, 100))
     is_named = with_role("bin", [heading]) or key(heading) in ("age", "aged", "ages")
-    return bool(is_named or is_shared or any(label.upper for label in labels))
+    return bool(is_named or is_shared or any("inf" in f"{x.lower}{x.upper}" for x in labels))
 
 
 def _range_columns(columns: Columns) -> list[str]:
@@ -205,6 +216,7 @@ def _ranged_rows(columns: Columns, bins: list[str]) -> Roles | None:
             return None
         if not (is_single or (has_several and (is_plain or kind != "count"))):
             return None
+    frequency = frequency or columns.find("value", others)
     return _histogram_roles(columns, names, bins, [frequency] if frequency else others, kind)
 
 

@@ -69,10 +69,11 @@ def histogram_table(
     if len(empty) < first_seen["object"].nunique():
         record.leave_out_objects(empty, "all their bins are empty")
         bins, totals = (x[~bins["object"].isin(empty)] for x in (bins, totals))
+    # Totals near 100 may be percentages, less some "No answer", so they give no sample size.
     if frequency in ("probability", "percent"):
         bins["probability"] = bins["frequency"] / (100 if totals.median() > 10 else 1)
     elif frequency in ("density", "cumulative", "share") or (
-        frequency is None and _is_whole(totals)
+        frequency is None and totals.between(75, 102).all()
     ):
         bins["probability"] = bins["frequency"] / totals.where(totals > 0, 1)
     table = QuantileTable.from_histograms(bins.rename(columns={"frequency": "count"}))
@@ -90,7 +91,7 @@ def _variable_bins(
     if "words" in bins and bins["words"].nunique() > 1:
         examples = list(bins.drop_duplicates("words")["label"])
         raise ValueError(f"The bins {quoted(examples)} differ in their units. Write them in one.")
-    bins = _sorted(bins)
+    bins = _sorted(_with_pan_placed(bins, options.edges))
     below, above = np.isinf(bins["lower"]), np.isinf(bins["upper"])
     if below.mean() > 0.5 and len(bins) > bins["histogram"].nunique():  # <10, <20, <30
         bins.loc[below, ["lower", "upper"]] = np.c_[
@@ -112,6 +113,15 @@ def _variable_bins(
     else:
         bins = _from_one_edge(_sorted(bins), options.edges)
     return _from_cumulative(bins, frequency == "cumulative") if is_cumulative else bins
+
+
+def _with_pan_placed(bins: pd.DataFrame, edges: str | None) -> pd.DataFrame:
+    """The pan lies below the finest sieve or, on a scale such as phi, above it."""
+    pan = np.isinf(bins["lower"]) & np.isinf(bins["upper"])
+    if edges == "upper":
+        return bins.assign(lower=bins["lower"].mask(pan, bins["lower"].max()))
+    is_known = edges or bins["upper"].notna().all()
+    return bins.assign(upper=bins["upper"].mask(pan & bool(is_known), bins["lower"][~pan].min()))
 
 
 def _sorted(bins: pd.DataFrame) -> pd.DataFrame:
@@ -143,7 +153,7 @@ def _edge_question(
     options: Options,
 ) -> ValueError:
     answers: dict[str, Mapping[str, Any]] = {}
-    if frequency is None and _looks_cumulative(bins):
+    if frequency is None and _looks_cumulative(bins) and bins["upper"].isna().all():
         answers["If the shares are cumulative, as per cent passing is"] = {
             "frequency": "cumulative"
         }

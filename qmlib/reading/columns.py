@@ -110,8 +110,8 @@ class Columns:
             parts = split_heading(heading) if self.kinds[name] != "text" else None
             if parts and parts[1] not in SUMMARIES and self.chosen(name, parts[0]):
                 statistics.setdefault(parts[0], {})[name] = parts[1]
-        if len(statistics) == 1 and (unit := next(iter(statistics))).startswith("("):
-            statistics = {"": statistics[unit]}  # Min (mm) and Max (mm) name no variable
+        if len(statistics) == 1 and (self.variable or next(iter(statistics)).startswith("(")):
+            statistics = {"": statistics.popitem()[1]}  # Min (mm) and Max (mm) name no variable
         found = {variable: self._by_level(columns) for variable, columns in statistics.items()}
         return {variable: columns for variable, columns in found.items() if columns}
 
@@ -147,6 +147,7 @@ class Columns:
         """The columns that could name objects, the likeliest first."""
         free = self.free(*TEXT, "numbers", "intervals", besides=[*taken, self.variable])
         texts = [name for name in free if self.kinds[name] in TEXT]
+        texts.sort(key=lambda name: len(set(sampled(self.cells[name]))) == 1)
         whole = [name for name in free if self.kinds[name] == "numbers" and self.is_whole(name)]
         counters = [name for name in whole if self.numbers_rows(name)]
         leading = list(takewhile(free.__contains__, self.cells))
@@ -181,6 +182,7 @@ class Columns:
         variable, extra = self.variable, names[len(self.by) or 1 :]
         texts = [name for name in extra if self.kinds[name] in TEXT and not self.is_time(name)]
         if variable is None and texts:
+            texts = [name for name in names if key(name) in ("sex", "gender")] or texts
             others = [name for name in names if name != texts[-1]]
             if 2 * self.count(names) > self.count(others) * self.count(texts[-1:]):
                 names, variable = others, texts[-1]
@@ -208,8 +210,8 @@ class Columns:
         return name
 
     def _by_level(self, statistics: dict[str, str]) -> dict[float, str]:
-        named = {name: word for name, word in statistics.items() if not key(word)[0].isdigit()}
-        if named:  # bare numbers beside named quantiles are something else
+        if any(re.match(r"\D.*\d", word) for word in statistics.values()):
+            # Beside D50 or q10, bare numbers are something else.
             statistics = {n: s for n, s in statistics.items() if not s.replace(".", "").isdigit()}
         levels = quantile_levels(list(statistics.values())) or []
         columns: dict[float, str] = {}

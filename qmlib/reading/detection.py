@@ -4,13 +4,16 @@ Each finder returns the roles if the table has its layout, and None if not. The 
 histograms are in `bin_detection`.
 """
 
+import re
 from itertools import takewhile
+
+import numpy as np
 
 from qmlib.core.names import listing
 from qmlib.reading.bin_detection import find_bin_columns, find_bin_rows
 from qmlib.reading.columns import TEXT, Columns
 from qmlib.reading.headings import SUMMARIES, split_heading, with_role
-from qmlib.reading.numerals import sampled
+from qmlib.reading.numerals import parsed, sampled
 from qmlib.reading.record import quoted
 from qmlib.reading.roles import Roles
 
@@ -29,6 +32,8 @@ def assign_roles(columns: Columns) -> Roles:
     }
     for find in finders[layout]:
         if roles := find(columns):
+            if roles.variable or len(roles.values) + len(roles.quantiles) <= 1:
+                roles.unit = columns.find("unit", columns.free("text", besides=roles.used))
             return roles
     raise ValueError(
         f"No bins were found among {listing(list(columns.cells))}. Name the columns' roles with "
@@ -202,6 +207,10 @@ def _wide_quantiles(columns: Columns) -> dict[str, dict[float, str]]:
     if "".join(own.get("", {}).values()).isdigit() and columns.options.layout is None:
         quantiles.pop("", None)  # whole numbers alone do not say that they are levels
     for variable, found in own.items():
+        if all(re.search(r"(?i)q\d$", name) for name in found.values()):  # quarters or questions?
+            steps = np.diff([parsed(columns.cells[name], ".") for name in found.values()], axis=0)
+            if (steps < 0).any(axis=0).mean() > 1 / 4:
+                quantiles.pop(variable, None)
         if quantiles and variable and list(found) in ([0], [1]):
             (name,) = found.values()
             raise columns.options.question(

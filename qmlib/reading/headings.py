@@ -11,8 +11,8 @@ from qmlib.quantiles.storage import PREFIX
 # The usual headings of each role, the likeliest first.
 ROLES = {
     "object": "object|objects|name|group|concept|id",
-    "variable": "variables?|var|feature|attribute|parameter|measure|analyte|test|metric|indicator"
-    "|pollutant|(?:variable|parameter|characteristic) ?name",
+    "variable": "variables?|skim variable|var|feature|attribute|parameter|measure|analyte|test"
+    "|metric|indicator|pollutant|(?:variable|parameter|characteristic) ?name",
     "value": "values?|results?|obs value|result ?measure ?value",
     "unit": "units?|uom|units? of measure.*",
     "probability": "probability|prob|p|proportion|share|relative frequency",
@@ -24,8 +24,8 @@ ROLES = {
     "level": "percentiles?|centiles?|quantiles?",
     "bin": r".*\b(?:bins?|size|sieve|mesh|phi|aperture|diameter|midpoint)\b.*",
     "row number": r"|unnamed \d+|column \d+|id|index|row|rownames|record|.* id",
-    "attribute": r"class|label|cluster|target|fips|(?:.* )?code",
-    "time": "year|quarter|month|week|day|hour|date|time|period",
+    "attribute": "class|label|cluster|target|fips|na s|(?:.* )?code",
+    "time": "(?:.* )?(?:year|period)|quarter|month|week|day|hour|date|time",
 }
 FREQUENCIES = ("probability", "percent", "count", "density", "cumulative")
 SUMMARIES = ("count", "n", "mean", "average", "avg", "std", "sd")
@@ -89,6 +89,7 @@ def find_column(wanted: str, names: Iterable[str]) -> str | None:
 @lru_cache(maxsize=50_000)
 def split_heading(heading: str) -> tuple[str, str] | None:
     """Split "air_min_temp" into ("air_temp", "min"), and "q10" into ("", "q10")."""
+    heading = re.sub(rf"(?:^X|(?<=\.))({_NUMBER})\.$", r"\1%", heading)  # R writes 25% as X25.
     unit = re.fullmatch(r"(.+?) *[(\[]([^()]+)[)\]]", heading)
     if (
         unit

@@ -19,10 +19,11 @@ _NUMBER = (
 )
 _NUMBER = rf"[$€£¥]\d[\d.,]*m\b|{_NUMBER}"  # only money counts m as millions
 _UNDER = r"<=?|≤|\b(?:under|less than|fewer than|below|up to|at most|(?:no|not) more than|l[te])"
+_UNDER += r"|\b(?:unter|moins de|menos de)"
 _OVER = r">=?|≥|\b(?:over|more than|greater than|above|at least|(?:no|not) less than|g[te])"
-_LATER = "more|over|above|older|up|upwards|higher|greater|later|longer"
+_LATER = "more|over|above|older|up|upwards|higher|greater|later|longer|mehr|älter|plus|más"
 _EARLIER = "less|under|below|younger|fewer|lower|earlier"
-_LINK = rf"(?:-|_|\.\.|to|and|but|through|(?:<=?|≤) ?[a-z]+) ?(?:{_UNDER})?|<"
+_LINK = rf"(?:-|_|\.\.|to|and|but|through|bis|à|a|(?:<=?|≤) ?[a-z]+) ?(?:{_UNDER})?|<"
 _LABEL = re.compile(
     rf"(?P<before>.*?)(?:(?P<under>{_UNDER})|(?P<over>{_OVER}))? ?(?<![\d.,])(?<!\d[-/:])"
     rf"(?P<lower>{_NUMBER})"
@@ -30,9 +31,10 @@ _LABEL = re.compile(
     r"(?P<after>\D*)",
     re.IGNORECASE,
 )
-_OPEN_ABOVE = re.compile(rf"\+|^-$|plus\b|(?:\b(?:or|and)|&) (?:{_LATER})\b|^ ?(?:over|up)$", re.I)
-_OPEN_BELOW = re.compile(rf"(?:\b(?:or|and)|&) (?:{_EARLIER})\b", re.IGNORECASE)
-_FILLERS = {"age", "aged", "year", "yr", "y", "old", "of", "from", "between", "x"}
+_AND = r"(?:\b(?:or|and|und|ou|et|y)|&)"
+_OPEN_ABOVE = re.compile(rf"\+|^-$|{_AND} (?:{_LATER})\b|plus\b|^ ?over$", re.IGNORECASE)
+_OPEN_BELOW = re.compile(rf"{_AND} (?:{_EARLIER})\b", re.IGNORECASE)
+_FILLERS = {"age", "aged", "year", "yr", "y", "old", "of", "from", "between", "x", "de"}
 
 
 class Label(NamedTuple):
@@ -55,6 +57,8 @@ def split_label(label: str) -> Label | None:
     """Split "age 0-4 years" into ("age", "0", "4", "years"); None if it is no label."""
     text = re.sub("[−–—‐]", "-", unicodedata.normalize("NFKC", label)).strip()
     text = re.sub(r"(?<!\d)_|_(?!\d)", " ", text)
+    if text.casefold() == "pan":  # what passes every sieve, on whichever side that is
+        return Label("", "-inf", "inf", "")
     if (brackets := re.search(INTERVAL.replace(r"\d", ""), text)) and (
         ends := split_interval(brackets[0])
     ):

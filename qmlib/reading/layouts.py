@@ -13,7 +13,7 @@ from qmlib.reading.bins import histogram_table, row_ends
 from qmlib.reading.columns import Columns
 from qmlib.reading.headings import SUMMARIES, quantile_levels, split_heading, with_role
 from qmlib.reading.labels import label_ends, split_label
-from qmlib.reading.names import complete_names, one_spelling, read_names
+from qmlib.reading.names import complete_names, read_names
 from qmlib.reading.numerals import interval_ends, parsed, read_numbers
 from qmlib.reading.record import quoted
 from qmlib.reading.roles import Roles
@@ -132,12 +132,6 @@ def side_by_side(tables: Sequence[QuantileTable]) -> QuantileTable:
         if half
         else tables[0]
     )
-
-
-def with_one_spelling(rows: pd.DataFrame, columns: Columns) -> pd.DataFrame:
-    """Join the spellings of a name, but only if the objects do not all have every variable."""
-    is_complete = len(rows.drop_duplicates()) == rows.nunique().prod()
-    return rows if is_complete else rows.apply(one_spelling, record=columns.record)
 
 
 def _numbers(columns: Columns, rows: pd.DataFrame, blocks: list[list[str]]) -> pd.DataFrame:

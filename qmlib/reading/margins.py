@@ -91,6 +91,8 @@ def holds_value(cell: object) -> bool:
 
 
 def is_blank(column: pd.Series) -> np.ndarray:
+    if column.dtype == "category":
+        return np.append(is_blank(column.cat.categories.to_series()), True)[column.cat.codes]
     if column.dtype == object or column.dtype == "str":
         return (column.isna() | (column.astype("str").str.strip() == "")).to_numpy()
     return column.isna().to_numpy()

@@ -63,6 +63,8 @@ def as_times(names: pd.Series) -> pd.Series | None:
     text = names.astype("str").str.strip()
     if text.str.fullmatch(r"\d+(?:\.0)?").all():
         return text.astype(float) if with_role("time", [str(names.name)]) else None
+    if not text.head(1).str.match(r"\w+[-/. ]\w+[-/. ]|\d{4}-\d|[A-Za-z]{3} \d{4}").all():
+        return None
     forms = [form for form in _DATE_FORMATS if _dates(text.head(1), form).notna().all()]
     readings = [dates for form in forms if (dates := _dates(text, form)).notna().all()]
     return readings[0] if len(readings) == 1 else None

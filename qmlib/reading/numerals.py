@@ -14,6 +14,7 @@ from qmlib.reading.record import Record, quoted
 _WORDS = ["na", "n/a", "n.a.", "nan", "null", "none", "missing", "nd", "n.d.", "<na>"]
 MISSING = {"", "-", "--", "–", "—", ".", "..", "...", ":", "?", "NaN"}
 MISSING |= {"#N/A", "#DIV/0!", "#VALUE!", "#NUM!"}
+MISSING |= {"*", "**", "***", "#", "[x]", "[c]", "(X)", "(D)", "(S)"}  # withheld by an office
 MISSING |= {spell(word) for word in _WORDS for spell in (str.lower, str.upper, str.title)}
 INTERVAL = r"[\[(\]][^\[\]()]*\d[^\[\]()]*[,;:][^\[\]()]*\d[^\[\]()]*[\])\[]"
 

@@ -6,12 +6,15 @@ object is in two: each piece is summarised, and the summaries are combined.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from qmlib.core.names import listing
+from qmlib.core.threads import in_threads
 from qmlib.quantiles.table import QuantileTable
 from qmlib.reading.attributes import constant_columns
 from qmlib.reading.layouts import side_by_side
@@ -20,6 +23,7 @@ from qmlib.reading.numerals import read_numbers
 from qmlib.reading.options import Options
 from qmlib.reading.record import Record, quoted
 from qmlib.reading.roles import Roles
+from qmlib.reading.variables import check_units, chosen_rows, units_used
 
 
 @dataclass
@@ -29,6 +33,7 @@ class Summary:
     tables: dict[str, QuantileTable]  # by variable, each of the objects that have values for it
     constants: pd.DataFrame  # by object, the columns that never vary within one
     rows: pd.DataFrame  # by object, its first row and how many it has
+    units: pd.DataFrame
     unnamed: pd.Index  # the rows that name no object
     record: Record
 
@@ -36,8 +41,9 @@ class Summary:
 def summarise(cells: pd.DataFrame, roles: Roles, options: Options, record: Record) -> Summary:
     """Summarise rows that hold the whole of each of their objects."""
     record = Record(separator=record.separator, decimal=record.decimal)
+    cells = chosen_rows(cells, roles, options)
+    units = units_used(cells, roles)
     names = pd.DataFrame({n: one_spelling(read_names(cells[n]), record) for n in roles.objects})
-    cells = cells.assign(**names) if names.shape[1] > 1 else cells
     is_named = names.notna().all(axis=1)
     unnamed = cells.index[~is_named]
     if len(unnamed):
@@ -46,33 +52,29 @@ def summarise(cells: pd.DataFrame, roles: Roles, options: Options, record: Recor
     codes = objects.cat.codes.to_numpy()
     first = np.flatnonzero(codes > np.maximum.accumulate(np.append(-1, codes))[:-1])
     rows = {"first": cells.index[first], "count": np.bincount(codes)}
-    tables = {}
-    for variable, samples in _samples(cells, objects, roles, options, record):
-        if samples["value"].hasnans:
-            record.missing[variable] = int(samples["value"].isna().sum())
-            samples = samples[samples["value"].notna()]
-        if roles.weights:
-            samples = samples[samples["weight"] != 0]
-        if len(samples):
-            weights = "weight" if roles.weights else None
-            tables[variable] = QuantileTable.from_samples(
-                samples, "object", options.levels, weights
-            )
+    samples = dict(_samples(cells, objects, roles, options, record))
+    record.missing = {name: int(part["value"].isna().sum()) for name, part in samples.items()}
+    made = in_threads(partial(_sample_table, levels=options.levels), list(samples.values()))
+    tables = {name: table for name, table in zip(samples, made, strict=True) if table is not None}
     pa.default_memory_pool().release_unused()
-    others = cells.drop(columns=[roles.variable, *roles.values] if roles.variable else [])
-    constants = constant_columns(others, objects)
-    return Summary(tables, constants, pd.DataFrame(rows, constants.index), unnamed, record)
+    melted = [roles.variable, *roles.values] if roles.variable else []
+    constants = constant_columns(cells.drop(columns=[*roles.objects, *melted]), objects)
+    constants = constants.join(names.iloc[first].astype("str").set_axis(constants.index))
+    return Summary(tables, constants, pd.DataFrame(rows, constants.index), units, unnamed, record)
 
 
 def combine(
     summaries: Sequence[Summary], roles: Roles, options: Options, record: Record
 ) -> tuple[QuantileTable, pd.DataFrame]:
     """The table of all the pieces, and the columns that are constant within every object."""
-    rows = pd.concat([summary.rows for summary in summaries]).sort_values("first")["count"]
+    sizes = pd.concat([summary.rows for summary in summaries])
+    rows = (sizes.sort_values("first") if len(summaries) > 1 else sizes)["count"]
     constants = pd.concat([summary.constants for summary in summaries], join="inner")
+    check_units(pd.concat([summary.units for summary in summaries]), roles, options)
     _merge_records(summaries, roles, record)
+
     if rows.empty:
-        raise ValueError(f"No row has a value for {listing(roles.objects)}.")
+        raise ValueError(f"No row has a value for {listing([*roles.objects, *options.variables])}.")
     parts: dict[str, list[QuantileTable]] = {
         name: [] for name in roles.values if not roles.variable
     }
@@ -92,7 +94,9 @@ def combine(
     has_values = pd.DataFrame({name: rows.index.isin(tables[name].objects) for name in tables})
     objects, variables = _complete(has_values.set_axis(rows.index).drop(few), options, record)
     record.rows_per_object = rows[objects].rename(None)
-    record.missing = {name: count for name, count in record.missing.items() if name in variables}
+    record.missing = {
+        name: count for name, count in record.missing.items() if count and name in variables
+    }
     picked = [_renamed(tables[name], objects, name) for name in variables]
     return side_by_side(picked), constants.drop(columns=variables, errors="ignore")
 
@@ -115,6 +119,14 @@ def _samples(
     else:
         variables = one_spelling(complete_names(cells[roles.variable]), record)
         yield from shared.assign(value=numbers[roles.values[0]]).groupby(variables, sort=False)
+
+
+def _sample_table(samples: pd.DataFrame, levels: Any) -> QuantileTable | None:
+    """One variable's table, of the objects that have values for it."""
+    weights = "weight" if "weight" in samples else None
+    used = samples["value"].notna() & (samples[weights] > 0 if weights else True)
+    samples = samples if used.all() else samples[used]
+    return QuantileTable.from_samples(samples, "object", levels, weights) if len(samples) else None
 
 
 def _complete(

@@ -1,6 +1,8 @@
 """Read a table in one pass: source → cells → a role for each column → table."""
 
 import warnings
+from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,23 +10,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qmlib.core.names import listing
 from qmlib.quantiles import storage
 from qmlib.quantiles.table import QuantileTable
 from qmlib.reading.attributes import constant_columns, in_order_of_time, with_attributes
 from qmlib.reading.columns import Columns
 from qmlib.reading.detection import assign_roles
-from qmlib.reading.headings import find_column, key, saved_levels, with_role
-from qmlib.reading.layouts import LAYOUTS, long_table, with_one_spelling
+from qmlib.reading.headings import saved_levels, with_role
+from qmlib.reading.layouts import LAYOUTS, long_table
 from qmlib.reading.margins import is_blank, without_totals
-from qmlib.reading.names import complete_names, joined_names, read_names
+from qmlib.reading.names import complete_names, joined_names, one_spelling
 from qmlib.reading.numerals import with_clear_brackets
-from qmlib.reading.options import Options, as_typed
+from qmlib.reading.options import Options
+from qmlib.reading.pieces import first_rows, summarise_pieces
 from qmlib.reading.raw_rows import combine, summarise
 from qmlib.reading.record import Record, quoted
 from qmlib.reading.roles import Roles
 from qmlib.reading.rsda import marker_positions, rsda_table
 from qmlib.reading.sources import WORKBOOKS, read_cells
+from qmlib.reading.variables import check_units, chosen_rows, chosen_variables, units_used
 
 
 def read_table(
@@ -116,7 +119,9 @@ def read_with_record(
     if settings.sheet is not None and not is_workbook:
         raise ValueError("Only a workbook has sheets. Leave out sheet= (--sheet).")
     record = Record(decimal=settings.decimal)
-    table = _read(read_cells(source, settings, record), settings, record)
+    table = _read_in_pieces(source, settings, record) if settings.by else None
+    if table is None:
+        table = _read(read_cells(source, settings, record), settings, record)
     record.notes = list(dict.fromkeys(record.notes))
     if record.layout != "raw rows" and settings.levels is not None:
         table = table.at_levels(settings.levels)
@@ -137,21 +142,45 @@ def _read(cells: pd.DataFrame, options: Options, record: Record) -> QuantileTabl
     columns = Columns(cells, options, record)
     roles = assign_roles(columns)
     record.layout = roles.layout
-    columns.cells = _chosen_rows(columns.cells, roles, options)
-    _check_units(columns, roles)
     if roles.layout == "raw rows":
         summary = summarise(columns.cells, roles, options, record)
-        table, constants = combine([summary], roles, options, record)
-    else:
-        rows = _objects_and_variables(columns, roles)
-        table = LAYOUTS[roles.layout](columns, roles, rows)
-        if not roles.objects and roles.layout in ("a column per object", "a row per quantile"):
-            constants = pd.DataFrame(index=table.index)
-        else:
-            others = [n for n in columns.cells if n in roles.objects or n not in roles.used]
-            constants = constant_columns(columns.cells[others], rows["object"])
-        _note_doubts(columns, roles, table)
-    table = with_attributes(_chosen_variables(table, columns), constants, columns, roles)
+        return _finished(*combine([summary], roles, options, record), columns, roles)
+    cells = chosen_rows(columns.cells, roles, options)
+    if cells.empty:
+        raise ValueError(f"There is no variable {quoted(options.variables)} in {roles.variable!r}.")
+    check_units(units_used(cells, roles), roles, options)
+    rows = _objects_and_variables(cells, roles, record)
+    table = LAYOUTS[roles.layout](columns, roles, rows)
+    _note_doubts(columns, roles)
+    if not roles.objects and (roles.bins or roles.level):  # the columns are the objects
+        return _finished(table, pd.DataFrame(index=table.index), columns, roles)
+    others = [name for name in cells if name in roles.objects or name not in roles.used]
+    return _finished(table, constant_columns(cells[others], rows["object"]), columns, roles)
+
+
+def _read_in_pieces(source: Any, options: Options, record: Record) -> QuantileTable | None:
+    """Read raw rows without holding them all, if the source is one that may be large."""
+    head = first_rows(source)
+    if head is None or head.empty:
+        return None
+    head = _usable_columns(head, record)
+    if assign_roles(Columns(head, options, Record())).layout not in ("raw rows", "single numbers"):
+        return None
+    columns = Columns(head, replace(options, layout="raw"), record)
+    # A column may be empty at first, and filled further down.
+    columns.kinds |= dict.fromkeys(columns.cells.select_dtypes("number"), "numbers")
+    roles = assign_roles(columns)
+    record.layout = roles.layout
+    work = partial(summarise, roles=roles, options=options, record=record)
+    summaries = summarise_pieces(source, list(columns.cells), roles.objects, work)
+    return _finished(*combine(summaries, roles, options, record), columns, roles)
+
+
+def _finished(
+    table: QuantileTable, constants: pd.DataFrame, columns: Columns, roles: Roles
+) -> QuantileTable:
+    table = chosen_variables(table, list(columns.cells), columns.options)
+    table = with_attributes(table, constants, columns, roles)
     return in_order_of_time(table, constants.filter(roles.objects))
 
 
@@ -174,85 +203,40 @@ def _saved_table(columns: Columns) -> QuantileTable:
     cells, levels = columns.cells, saved_levels(list(columns.cells))
     roles = Roles("quantile columns", ["object"], "variable", quantiles={"": levels})
     columns.record.layout = roles.layout
-    rows = _objects_and_variables(columns, roles)
+    rows = _objects_and_variables(cells, roles, columns.record)
     table = long_table(columns, roles, rows)
     extras = cells.loc[:, cells.columns.str.startswith(storage.PREFIX)]
-    return _chosen_variables(
-        storage.restore(table, rows, extras) if extras.size else table, columns
-    )
+    table = storage.restore(table, rows, extras) if extras.size else table
+    return chosen_variables(table, list(cells), columns.options)
 
 
-def _objects_and_variables(columns: Columns, roles: Roles) -> pd.DataFrame:
+def _objects_and_variables(cells: pd.DataFrame, roles: Roles, record: Record) -> pd.DataFrame:
     """Each row's object and variable. With no column of names, an index or a count names them."""
-    cells = columns.cells
     names = pd.DataFrame({name: complete_names(cells[name]) for name in roles.objects})
     if not roles.objects:
-        index, steps = cells.index, pd.RangeIndex(len(cells))
-        is_own = (
-            not columns.record.separator and not columns.record.sheet and not index.equals(steps)
-        )
-        names = pd.DataFrame({"row": index if is_own else steps + 1}, index)
+        steps = pd.RangeIndex(len(cells))
+        is_named = not (record.separator or record.sheet or cells.index.equals(steps))
+        names = pd.DataFrame({"row": cells.index if is_named else steps + 1}, cells.index)
     variables = cells[roles.variable] if roles.variable else pd.Series("value", cells.index)
     rows = pd.DataFrame({"object": joined_names(names), "variable": complete_names(variables)})
-    return with_one_spelling(rows, columns)
+    # If every object has every variable, names that are spelt alike are still different names.
+    is_complete = len(rows.drop_duplicates()) == rows.nunique().prod()
+    return rows if is_complete else rows.apply(one_spelling, record=record)
 
 
-def _chosen_rows(cells: pd.DataFrame, roles: Roles, options: Options) -> pd.DataFrame:
-    """If a column names each row's variable, the rows of the variables that were asked for."""
-    if not roles.variable or not options.variables:
-        return cells
-    names = read_names(cells[roles.variable])
-    wanted = [name for name in names.cat.categories if key(name) in map(key, options.variables)]
-    return cells[names.isin(wanted)] if wanted else cells
-
-
-def _chosen_variables(table: QuantileTable, columns: Columns) -> QuantileTable:
-    """Check that all of `variables=` were found, and put them in its order."""
-    found = {name: find_column(name, table.variables) for name in columns.options.variables}
-    for name in found:
-        if not found[name] and not find_column(name, columns.cells):
-            raise ValueError(
-                f"There is no variable {name!r}, among {listing(list(columns.cells))}."
-            )
-    return table.select(list(found.values())) if found and all(found.values()) else table
-
-
-def _check_units(columns: Columns, roles: Roles) -> None:
-    """Where one column holds all the values, a column of units must have one for each variable."""
-    unit = columns.find("unit", columns.free("text", besides=roles.used))
-    if unit is None or (roles.variable is None and len(roles.values) + len(roles.quantiles) > 1):
-        return
-    units = read_names(columns.cells[unit])
-    for variable, own in units.groupby(
-        columns.cells[roles.variable] if roles.variable else lambda _: "value"
-    ):
-        if own.nunique() > 1:
-            raise columns.options.question(
-                f"The variable {variable!r} has the units {quoted(own.dropna().unique())}. "
-                "Convert them to one.",
-                {"If they are no units of measurement": {"roles": {unit: "attribute"}}},
-            )
-
-
-def _note_doubts(columns: Columns, roles: Roles, table: QuantileTable) -> None:
+def _note_doubts(columns: Columns, roles: Roles) -> None:
     options, notes = columns.options, columns.record.notes
-    if options.weights is not None and options.weights not in roles.used:
+    if options.weights is not None and columns.find("weight") not in roles.used:
         raise ValueError("Weights apply only to raw rows, several to an object, grouped with by=.")
-    first = roles.objects[0] if roles.objects else ""
-    if (
-        first in columns.free("numbers")
-        and columns.is_whole(first)
-        and not with_role("row number", [first])
-        and key(first) != "object"
-        and not roles.sizes
-    ):
-        notes.append(
-            f"The numbers in {first!r} were read as the names of the objects. If they are "
-            "measurements, add a column of names, or choose one with by= (--by)."
-        )
+    for name in set(roles.objects[:1]) & set(columns.free("numbers")):
+        is_name = any(with_role(role, [name]) for role in ("object", "row number", "time"))
+        if columns.is_whole(name) and not is_name and not roles.sizes:
+            notes.append(
+                f"The numbers in {name!r} were read as the names of the objects. If they are "
+                "measurements, add a column of names, or choose one with by= (--by)."
+            )
     if roles.layout == "single numbers" and options.layout is None:
-        example = as_typed(by=next(iter(columns.free("text", besides=roles.objects)), "COLUMN"))
         notes.append(
             "Each row was read as one object, with a single number for each variable. If the rows "
-            f"are measurements of groups, name the groups' column: {example}"
+            "are measurements of groups, name the groups' column with by= (--by)."
         )

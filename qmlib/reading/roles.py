@@ -17,12 +17,13 @@ class Roles:
     bin_columns: dict[str, list[str]] = field(default_factory=dict)  # by variable
     frequency: str | None = None  # what the frequencies are, if their heading says so
     weights: str | None = None
+    unit: str | None = None
     level: str | None = None  # the column that names each row's quantile
 
     @property
     def used(self) -> set[str | None]:
         return {
-            *(self.variable, self.weights, self.level),
+            *(self.variable, self.weights, self.level, self.unit if self.variable else None),
             *(*self.objects, *self.values, *self.sizes.values(), *self.bins),
             *(name for columns in self.quantiles.values() for name in columns.values()),
             *(name for columns in self.bin_columns.values() for name in columns),

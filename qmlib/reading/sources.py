@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
+from qmlib.core.files import PARQUET, parquet_files
 from qmlib.core.names import listing
 from qmlib.core.spreadsheet import name_in_cell
 from qmlib.reading.limits import check_limit
@@ -18,17 +19,24 @@ from qmlib.reading.record import Record
 from qmlib.reading.text import text_cells
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PARQUET = (".parquet", ".pq")
 
 
 def read_cells(source: Any, options: Options, record: Record) -> pd.DataFrame:
     """The cells of a path, a pandas DataFrame, or any table that speaks Arrow."""
     if isinstance(source, pd.DataFrame):
         return frame_cells(source)
+    if hasattr(source, "map_partitions"):  # Dask
+        return frame_cells(source.compute())
+    if hasattr(source, "collect_schema"):  # Polars, perhaps lazy
+        return arrow_cells(source.lazy().collect().to_arrow())
     if hasattr(source, "__arrow_c_stream__"):
         return arrow_cells(pa.table(source))
     if not isinstance(source, Path):
         raise TypeError(f"Expected a path or a table, not {type(source).__name__}.")
+    if source.is_dir():
+        dataset = parquet_dataset(source)
+        check_limit(dataset.count_rows() * len(dataset.schema), "cells")
+        return arrow_cells(dataset.to_table())
     if not source.is_file():
         raise FileNotFoundError(f"There is no file {source}.")
     if source.suffix.lower() in PARQUET:
@@ -57,6 +65,39 @@ def arrow_cells(table: pa.Table) -> pd.DataFrame:
     has_gaps = any(column.null_count for column in table.columns if column.type in nullable)
     frame = table.to_pandas(split_blocks=True, types_mapper=nullable.get if has_gaps else None)
     return frame_cells(frame).set_axis(pd.RangeIndex(1, len(frame) + 1), axis=0)
+
+
+def parquet_dataset(folder: Path) -> Any:
+    """A folder's Parquet files as one table. A subfolder such as site=007 adds a column of text."""
+
+    from pyarrow import dataset
+
+    files = parquet_files(folder)
+    if not files:
+        raise ValueError(f"The folder {folder} holds no Parquet files.")
+    parts = (part for file in files for part in file.relative_to(folder).parent.parts)
+    keys = dict.fromkeys((part.split("=")[0] for part in parts if "=" in part), pa.string())
+    try:
+        stored = pa.unify_schemas(list(map(_stored_schema, files)), promote_options="permissive")
+        added = pa.schema({name: kind for name, kind in keys.items() if name not in stored.names})
+        return dataset.dataset(
+            [file.as_posix() for file in files],
+            pa.unify_schemas([stored, added]),
+            dataset.ParquetFileFormat(pre_buffer=False),
+            partitioning=dataset.partitioning(added, flavor="hive"),
+            partition_base_dir=folder.as_posix(),
+        )
+    except (pa.ArrowException, OSError) as error:
+        raise ValueError(f"{folder.name} is not a readable Parquet table ({error}).") from None
+
+
+def _stored_schema(file: Path) -> pa.Schema:
+    """A file's columns, with categories as plain values, and without pandas' row numbers."""
+    kinds = {field.name: field.type for field in pa.parquet.read_schema(file)}
+    kinds.pop("__index_level_0__", None)
+    return pa.schema(
+        {n: k.value_type if pa.types.is_dictionary(k) else k for n, k in kinds.items()}
+    )
 
 
 def _parquet_cells(path: Path) -> pd.DataFrame:

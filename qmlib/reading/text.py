@@ -160,7 +160,8 @@ def _parsed(content: bytes, separator: str, skip: int, width: int, plain: list[i
         uneven[row.number - skip - 1] = row.text
         return "skip"
 
-    types = {str(j): pa.float64() if j in plain else pa.large_string() for j in range(width)}
+    text = pa.dictionary(pa.int32(), pa.string()) if plain else pa.large_string()  # names repeat
+    types = {str(j): pa.float64() if j in plain else text for j in range(width)}
     cells = pa.csv.read_csv(
         pa.BufferReader(content),
         pa.csv.ReadOptions(
@@ -178,8 +179,8 @@ def _parsed(content: bytes, separator: str, skip: int, width: int, plain: list[i
         pa.csv.ConvertOptions(column_types=types, null_values=MISSING),
     ).to_pandas(split_blocks=True, self_destruct=True)
     if b'"' in content:
-        texts = [pd.Series(uneven, dtype="str"), *(cells[j] for j in cells.select_dtypes("str"))]
-        if any(text.str.contains("[\r\n]").any() for text in texts):
+        texts = [pd.Series(uneven, dtype="str"), *(cells[j] for j in types if types[j] == text)]
+        if any(column.str.contains("[\r\n]").any() for column in texts):
             _check_quotes(content, separator)
     if not uneven:
         return cells

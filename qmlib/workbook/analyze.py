@@ -10,6 +10,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from qmlib.core import paths
+from qmlib.core.files import parquet_files
 from qmlib.core.progress import progress_bar
 from qmlib.reading.options import flag
 from qmlib.report.folder import check_free, publish, read_record
@@ -35,7 +36,7 @@ def analyze(
     if not (path.is_file() or path.is_dir()):
         raise ValueError(f"There is no file or folder {path}.")
     source = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its own name and suffix)
-    template = IMAGE_TEMPLATE if path.is_dir() else TABLE_TEMPLATE
+    template = IMAGE_TEMPLATE if path.is_dir() and not parquet_files(path) else TABLE_TEMPLATE
     options = {name: value for name, value in (options or {}).items() if value is not None}
     for name in sorted(options.keys() - parameter_names(template)):
         raise ValueError(f"{flag(name)} is for a table, and {path} is a folder of images.")

@@ -94,6 +94,18 @@ def samples(scratch):
     yield row(work, "pandas `groupby().quantile()`", ours, theirs, 2)
 
 
+def raw_csv(scratch):
+    path = scratch / "raw_rows.csv"
+    inputs.raw_rows(2_000_000).to_csv(path, index=False)
+    ours, table = timed(lambda: qmlib.read_table(path, by="batch"))
+    theirs, expected = timed(
+        lambda: pd.read_csv(path).groupby("batch", sort=False).quantile(table.levels)
+    )
+    assert_allclose(table.quantile_vectors, expected, atol=1e-12)
+    work = "`read_table`, 2 million raw rows of CSV, 43 levels"
+    yield row(work, "pandas `read_csv`, then `groupby().quantile()`", ours, theirs, 3)
+
+
 def images(scratch):
     """`from_images` also decodes, so this calls the two steps that it takes after decoding."""
     pictures = list(inputs.pictures(40))
@@ -210,6 +222,7 @@ ROWS = (
     conceptual,
     fuzzy,
     samples,
+    raw_csv,
     images,
     image_files,
     filters,
