@@ -1,171 +1,171 @@
 """Clustering that finds its own number of clusters, for densities and for quantile tables."""
 
-from collections.abc import Callable
-from itertools import compress
-from typing import Self
+from functools import cached_property
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.spatial.distance import pdist, squareform
-from sklearn.base import BaseEstimator, ClusterMixin
+import pandas as pd
 from sklearn.metrics import euclidean_distances
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from qmlib.clustering.partitions import Labels, best_partition
+from qmlib.clustering.embedding import BANDS, Embedding
+from qmlib.clustering.neighbours import FENCE, isolation, memberships, nearest
+from qmlib.clustering.partitions import SEGMENTS, PartitionSearch
+from qmlib.clustering.sampling_noise import SamplingNoise
 from qmlib.clustering.similarity import cluster_similarity
 from qmlib.clustering.stability import resampled_stability
-from qmlib.clustering.variables import scaled_coordinates, telling_coordinates
-from qmlib.core.checks import check_count
+from qmlib.core.estimators import COUNT, Clusterer, check_cluster_count
 from qmlib.core.names import in_order_of_appearance
-from qmlib.core.progress import progress
-from qmlib.core.types import Floats
+from qmlib.core.types import Floats, Labels
 from qmlib.densities.density_set import DensitySet
-from qmlib.densities.fuzzy import memberships
-from qmlib.densities.width import widths_between, widths_within
 from qmlib.quantiles.table import QuantileTable
+from qmlib.statistics.coordinates import coordinates_of
 
-MOST_SEARCHED = 1000
-MOST_WEIGHED = 300  # objects on which a table's variables are weighed
-_BLOCK = 2048
+Objects = QuantileTable | DensitySet
+MOST_SEARCHED = 600
 
 
-class AutoClustering(ClusterMixin, BaseEstimator):
-    """Clusters are groups of objects with gaps between them. Nothing needs tuning.
+class AutoClustering(Clusterer):
+    """Find the clusters of a table or a set of densities, and say what kind of answer they are.
 
-    1. Densities are compared by their widths. A table's objects are compared by Wasserstein
-       distance, on a common scale, without extreme tails or variables that only add noise.
-    2. Two hierarchies propose partitions, one compact and one that follows chains.
-    3. Between neighbouring groups, a likelihood ratio weighs the evidence for a gap.
-    4. The partition whose gaps most exceed chance wins. If none does, there is one cluster.
+    The objects become points by `DistributionPCA`. Several methods propose partitions, and the
+    best one whose clusters are parted by gaps is chosen. Failing that, a table that is more
+    clustered than a normal cloud is cut into segments. Differences that sampling noise explains
+    make no clusters. Notebook 13 goes through the steps, and shows where they fail.
 
-    `n_clusters` fixes the count. Strays join the nearest cluster, with a low membership. Of more
-    than 1,000 objects, 1,000 are searched and the rest join their neighbours, so a cluster with
-    under 0.5% of them can be missed. `random_state` affects only `stability_`.
+    Of more than 600 objects, a random 600 are searched and the rest join their nearest neighbour.
+    A far group with under 0.5% of the objects may then be flagged as outliers instead.
 
-    Results: `n_clusters_`, `labels_` (numbered as they first occur), `membership_` (objects ×
-    clusters), `stability_`, and `similarity_` (each cluster's coefficient, equation 4; for a
-    table, its mean over the variables). `variables_` names the variables of a table that were used.
+    Parameters
+    ----------
+    n_clusters : int, optional
+        By default it is found, up to 30.
+    random_state : int, RandomState or None, default 0
+        For the sample of a large collection, the simulated clouds, and `stability_`.
+
+    Attributes
+    ----------
+    kind_ : {"clusters", "segments", "one cluster"}
+        Gaps part clusters. Segments are cuts through a continuum, where another count would serve
+        too. Densities get segments only if `n_clusters` asks for them.
+    n_clusters_ : int
+    labels_ : array of shape (objects,)
+        Each object's cluster, numbered as they first occur. An outlier has the nearest one.
+    outliers_ : boolean array of shape (objects,)
+        The objects that lie far from all others.
+    membership_ : array of shape (objects, clusters)
+        Each row sums to 1, or for an outlier to less than 0.5. These are not probabilities.
+    explained_by_variable_ : Series
+        The share of each variable's variance that lies between the clusters, outliers aside. For
+        densities there is an entry for each part. It is NaN where all objects agree.
+    explained_ : float
+        The mean of those shares.
+    variables_ : tuple of names
+        The variables of a table on which the objects differ by more than sampling noise. Only
+        these are used, unless there are none.
+    scores_ : DataFrame, objects × 2
+        The objects on the first two of the components that were searched.
+    score_shares_ : array
+        The share of the variance that each of those two holds.
+    similarity_ : array of shape (clusters,)
+        The cluster-width paper's coefficient. For a table, its mean over the variables.
+    stability_ : array of shape (clusters,)
+        Each cluster's mean overlap with its best match when a fifth of the objects is left out.
+        Above 0.85 it is firm. This repeats the search 20 times, so it is computed when first read.
+
+    Examples
+    --------
+    >>> lower = np.array([0, 0.1, 0.2, 0.3, 9, 9.1, 9.2, 9.3])
+    >>> model = AutoClustering().fit(QuantileTable.from_intervals(lower, lower + 2))
+    >>> model.kind_, model.labels_
+    ('clusters', array([0, 0, 0, 0, 1, 1, 1, 1]))
+    >>> model.predict(QuantileTable.from_intervals([8], [11]))
+    array([1])
     """
 
-    def __init__(
-        self, n_clusters: int | None = None, *, random_state: int | np.random.RandomState | None = 0
-    ) -> None:
+    _plot_function = "plot_clusters"
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "n_clusters": [COUNT, None],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(self, n_clusters: int | None = None, *, random_state: Any = 0) -> None:
         self.n_clusters = n_clusters
         self.random_state = random_state
 
-    def fit(self, objects: DensitySet | QuantileTable, y: None = None) -> Self:
-        if self.n_clusters is not None:
-            check_count("n_clusters", self.n_clusters)
-        points, within, between = self._geometry(objects)
-        distinct, twin, searched = _distinct_and_searched(points, MOST_SEARCHED)
-        seen, copy_of = np.unique(searched, return_inverse=True)
-        if (self.n_clusters or 1) > len(seen):
-            raise ValueError(
-                f"n_clusters is {self.n_clusters}, but these {len(points):,} objects "
-                f"can fill at most {len(seen):,} clusters."
-            )
-        landmarks = points[distinct[seen]]
-        distances = within(landmarks)
-        self._distances = distances[np.ix_(copy_of, copy_of)]
-        self._searched_labels, _ = best_partition(self._distances, self.n_clusters)
-        known = np.empty(len(seen), np.intp)
-        known[copy_of] = self._searched_labels
+    def fit(self, objects: Objects, y: Any = None) -> Self:
+        """Find the clusters."""
+        self._check_fit(objects, y)
+        random = check_random_state(self.random_state)
+        rows = np.sort(random.permutation(len(objects))[:MOST_SEARCHED])
+        kept, labels = self._search(objects[rows], random)
+        rows, points = rows[kept], self._embedding.transform(objects)
+        self._points = points[rows]
 
-        reach = np.empty((len(distinct), known.max() + 1))
-        reach[seen] = _reach_of_members(distances, known)
-        others = np.setdiff1d(np.arange(len(distinct)), seen)
-        for start in progress(range(0, len(others), _BLOCK), "Placing objects"):
-            rows = others[start : start + _BLOCK]
-            reach[rows] = _reach(between(points[distinct[rows]], landmarks), known)
-        membership = _membership(reach)[twin]
-
-        found = membership.argmax(axis=1)
+        found = labels[nearest(points, self._points)]
         self.labels_ = in_order_of_appearance(found)
-        self.n_clusters_ = membership.shape[1]
-        self._order = found[np.unique(self.labels_, return_index=True)[1]]
-        self.membership_ = membership[:, self._order]
-        clusters = (objects[np.flatnonzero(self.labels_ == c)] for c in range(self.n_clusters_))
+        self._labels, self.n_clusters_ = self.labels_[rows], int(self.labels_.max()) + 1
+        isolated = isolation(points, self._points)
+        self.outliers_ = isolated > FENCE
+        self.membership_ = memberships(points, self.labels_, rows, isolated)
+        self.scores_ = pd.DataFrame(points[:, :2], objects.index, ["PC1", "PC2"])
+        self.score_shares_ = self._embedding.shares
+        self.explained_by_variable_ = _explained(objects[rows], self._labels)
+        self.explained_ = float(np.nan_to_num(self.explained_by_variable_.mean()))
+        clusters = (objects[self.labels_ == label] for label in range(self.n_clusters_))
         self.similarity_ = np.array([cluster_similarity(cluster) for cluster in clusters])
-        self._fitted_count = self.n_clusters
-        self._stability: Floats | None = None
+        self.__dict__.pop("stability_", None)  # that of an earlier fit
         return self
 
-    @property
-    def stability_(self) -> Floats:
-        """Each cluster's mean overlap with its best match when a fifth of the objects is left out.
-
-        Above 0.85 a cluster is firm, and below 0.6 it may be chance. This repeats the search
-        20 times, on the same variables, so it is computed when first read.
-        """
+    def predict(self, objects: Objects) -> Labels:
+        """Give each object the cluster of the nearest one that was searched."""
         check_is_fitted(self)
-        if self._stability is None:
-            random = check_random_state(self.random_state)
-            self._stability = resampled_stability(
-                self._distances, self._searched_labels, self._fitted_count, random
-            )[self._order]
-        return self._stability
+        return self._labels[nearest(self._embedding.transform(objects), self._points)]
 
-    def _geometry(
-        self, objects: DensitySet | QuantileTable
-    ) -> tuple[Floats, Callable[[Floats], Floats], Callable[[Floats, Floats], Floats]]:
-        """The objects as rows, and the distances within one set of rows and between two."""
-        if isinstance(objects, DensitySet):
-            self.variables_: tuple[str, ...] = ()
-            # Widths between counts are often tied, and last-digit noise must not part them.
-            return objects.masses, lambda rows: widths_within(rows).round(12), widths_between
-        if not isinstance(objects, QuantileTable):
-            raise TypeError(
-                f"Expected a DensitySet or a QuantileTable, not {type(objects).__name__}."
-            )
-        points = scaled_coordinates(objects)
-        distinct, _, searched = _distinct_and_searched(
-            points.reshape(len(points), -1), MOST_WEIGHED
-        )
-        kept = telling_coordinates(points[distinct[searched]], self.n_clusters)
-        self.variables_ = tuple(compress(objects.variables, map(any, kept)))
-        return points[:, kept], lambda rows: squareform(pdist(rows)), euclidean_distances
+    @cached_property
+    def stability_(self) -> Floats:
+        check_is_fitted(self)
+        random = check_random_state(self.random_state)
+        return resampled_stability(self._points, self._labels, random)
+
+    def _search(self, sample: Objects, random: np.random.RandomState) -> tuple[Labels, Labels]:
+        """Fit the embedding and find the clusters. Return the positions used, and their labels."""
+        everyone = np.arange(len(sample))
+        noise = SamplingNoise(sample)
+        self.variables_ = noise.real_variables
+        self._embedding = Embedding(sample, self.variables_)
+        points = self._embedding.transform(sample)
+        kept = everyone[isolation(points) <= FENCE]
+        if len(kept) < len(sample):  # outliers must not set the scale
+            self._embedding = Embedding(sample[kept], self.variables_)
+            points = self._embedding.transform(sample)
+
+        def search(rows: Labels) -> PartitionSearch:
+            return PartitionSearch(points[rows], lambda group: noise.differ(rows[group]))
+
+        if self.n_clusters is None:
+            labels, self.kind_ = search(kept).unaided(isinstance(sample, QuantileTable), random)
+            return kept, labels
+        check_cluster_count(self.n_clusters, len(np.unique(points, axis=0)), "distinct objects")
+        if len(np.unique(points[kept], axis=0)) >= self.n_clusters:
+            labels, self.kind_ = search(kept).with_count(self.n_clusters)
+            if self.kind_ != SEGMENTS or len(kept) == len(sample):
+                return kept, labels
+        # Gaps do not fill the count, so an outlier may deserve a cluster more than a cut does.
+        labels, self.kind_ = search(everyone).with_count(self.n_clusters)
+        return everyone, labels
+
+    def _distances(self, objects: Objects) -> Floats:
+        return euclidean_distances(self._embedding.transform(objects))
 
 
-def _distinct_and_searched(points: Floats, most: int) -> tuple[Labels, Labels, Labels]:
-    """The distinct rows, each row's place among them, and the places to search for clusters.
-
-    Two fixed projections tell rows apart and put them in an order of their own, so the order of
-    the input cannot matter.
-    """
-    directions = np.random.default_rng(0).normal(size=(2, points.shape[1]))
-    keys = np.einsum("oc,dc->od", points, directions).round(10) @ [1, 1j]
-    _, distinct, twin, copies = np.unique(
-        keys, return_index=True, return_inverse=True, return_counts=True
+def _explained(objects: Objects, labels: Labels) -> pd.Series:
+    coordinates = coordinates_of(objects, max_bands=BANDS)
+    centred = pd.DataFrame(coordinates.points - coordinates.points.mean(axis=0))
+    between, total = (
+        np.square(part).sum().groupby(coordinates.variable_of).sum()
+        for part in (centred.groupby(labels).transform("mean"), centred)
     )
-    # Copies make a cluster only in bulk. Otherwise they are repeated rows, or rounding.
-    if len(distinct) > 12 or np.median(copies) < 3:
-        copies[copies < len(points) / 4] = 1
-    searched = np.repeat(np.arange(len(distinct)), copies)
-    spread = np.linspace(0, len(searched) - 1, min(len(searched), most))
-    return distinct, twin, searched[spread.round().astype(int)]
-
-
-def _reach(distances: Floats, labels: Labels) -> Floats:
-    """Each row's mean distance to its nearest three in each cluster; infinite ones are skipped."""
-    nearest = (np.sort(distances[:, labels == c])[:, :3] for c in range(labels.max() + 1))
-    return np.column_stack([np.ma.masked_invalid(few).mean(axis=1).filled(0) for few in nearest])
-
-
-def _reach_of_members(distances: Floats, labels: Labels) -> Floats:
-    """`_reach` without the object itself. One that leans elsewhere is held at a near tie."""
-    reach = _reach(np.where(np.eye(len(labels)), np.inf, distances), labels)
-    own = np.eye(reach.shape[1], dtype=bool)[labels]
-    rival = np.where(own, np.inf, reach).min(axis=1)
-    reach[own] = np.minimum(reach[own], 0.999 * rival)
-    return reach
-
-
-def _membership(reach: Floats) -> Floats:
-    """The paper's rule, μ ∝ reach⁻ᵖ. Noise makes all distances alike, so p adapts to it.
-
-    p gives the median object odds of 19 to 1 against its second cluster, within 2 ≤ p ≤ 12.
-    """
-    ranked = np.sort(reach)[:, :2]
-    ratio = np.median(ranked[:, 0] / ranked[:, -1].clip(1e-300))
-    power = np.log(19) / -np.log(np.clip(ratio, 19 ** (-1 / 2), 19 ** (-1 / 12)))
-    return memberships(reach, 1 + 2 / power)
+    shares = between / total.where(total > 1e-20)
+    return shares.set_axis(pd.Index(coordinates.variables, name="variable")).rename("explained")

@@ -1,123 +1,89 @@
-"""The evidence that a gap parts two groups of objects."""
+"""How far apart two groups of objects stand, and how often chance parts a continuum so far."""
 
-import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from functools import cache, lru_cache
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+from scipy.sparse.csgraph import minimum_spanning_tree
 
-from qmlib.clustering.graph import path_lengths
-from qmlib.core.compiling import compiled
-from qmlib.core.types import Floats
+from qmlib.core.types import Floats, Labels
 
-Group = tuple[int, ...]  # positions of objects, rising
-NEIGHBOURS = 8
-SECOND_LOOK = 2.0  # the evidence that it costs to look along a second line
-_TINY = 1e-100
-
-
-@dataclass(frozen=True)
-class Gap:
-    evidence: float  # a log likelihood ratio; see `valley_evidence`
-    margin: float  # how much further a typical object is from the other group than from its own
-    extent: float  # the size of the wider group, in units of the distance between their centres
-    sizes: tuple[int, int]
-
-
-@dataclass(frozen=True)
-class _Reach:
-    """Squared distances from every object to one group."""
-
-    near: Floats  # row m holds the mean over the m + 1 nearest members
-    mean: Floats  # the mean over all the members
-    middle: Floats  # and the median
-    spread: float  # a typical member's `middle`
-    noise: float  # and its distance to its nearest, which sampling noise keeps above 0
+NEAREST = 8  # members that stand for a group of any shape
+DRAWS = 2000
+LARGEST_SIMULATED = 120  # more objects get no more credit, or the slightest dip would be a gap
 
 
 class Gaps:
     """Measures the gap between any two groups of one collection, and remembers it."""
 
     def __init__(self, distances: Floats) -> None:
-        self._squares = path_lengths(distances) ** 2
+        tree = minimum_spanning_tree(np.triu(1 + distances, 1)).tocoo()  # SciPy reads 0 as no edge
+        self._edges = np.column_stack([tree.row, tree.col])[np.argsort(tree.data, kind="stable")]
+        self._squares = distances**2
         np.fill_diagonal(self._squares, np.inf)  # no object vouches for itself
-        self._reaches: dict[Group, _Reach] = {}
-        self._gaps: dict[tuple[Group, Group], Gap] = {}
+        self._known: dict[tuple[bytes, bytes], float] = {}
 
-    def reach(self, group: Group) -> _Reach:
-        if group not in self._reaches:
-            ranked = np.sort(self._squares[list(group)].T).T
-            near = ranked[:NEIGHBOURS].cumsum(axis=0)
-            near /= np.arange(1, len(near) + 1)[:, None]
-            others = np.isfinite(ranked)
-            mean = ranked.sum(axis=0, where=others) / others.sum(axis=0).clip(1)
-            middle = ranked[(len(group) - 1) // 2].copy()
-            spread, noise = _median(middle.take(group)), _median(near[0].take(group))
-            self._reaches[group] = _Reach(near, mean, middle, spread, noise)
-        return self._reaches[group]
+    def borders(self, labels: Labels) -> Iterator[tuple[Labels, Labels]]:
+        """The pairs of neighbouring clusters that link them all, closest first."""
+        ends, linked = labels[self._edges], DisjointSet(range(labels.max() + 1))
+        for first, second in ends[ends[:, 0] != ends[:, 1]].tolist():
+            if linked.merge(first, second):
+                yield np.flatnonzero(labels == first), np.flatnonzero(labels == second)
 
-    def leanings(self, first: Group, second: Group) -> Floats:
-        """Place the members of both groups on a line, the first group's towards the left.
+    def lines(self, first: Labels, second: Labels) -> Floats:
+        """Two ways to put both groups on a line, the first group's members first.
 
-        An object's place is its mean squared distance to its nearest few in the first group,
-        less the same in the second.
+        An object's place is its mean squared distance to the first group, less that to the
+        second. Over all members, this is the straight line from centre to centre. Over the
+        nearest few, it follows groups of any shape.
         """
-        last = min(NEIGHBOURS, len(first) - 1, len(second) - 1) - 1
-        return (self.reach(first).near[last] - self.reach(second).near[last]).take(first + second)
+        few, both = min(NEAREST, len(first) - 1, len(second) - 1), np.append(first, second)
+        means = []
+        for group in (first, second):
+            squares = np.sort(self._squares[np.ix_(both, group)])
+            means.append([squares.mean(1, where=squares < np.inf), squares[:, :few].mean(axis=1)])
+        return np.subtract(means[0], means[1])
 
-    def between(self, first: Group, second: Group) -> Gap:
-        if (first, second) not in self._gaps:
-            line, one, other = self.leanings(first, second), self.reach(first), self.reach(second)
-            centres = _median(one.middle.take(second)) - (one.spread + other.spread) / 2
-            size = max(one.spread - one.noise, other.spread - other.noise)
-            # Near neighbours follow any shape, but they crowd the border of groups that touch.
-            # Means over all the members give the straight line from centre to centre.
-            straight = (one.mean - other.mean).take(first + second)
-            self._gaps[first, second] = Gap(
-                evidence=max(
-                    _evidence(line, len(first)), _evidence(straight, len(first)) - SECOND_LOOK
-                ),
-                margin=math.sqrt(max(_median(np.abs(line)), _TINY)),
-                extent=math.sqrt(max(size, _TINY) / max(centres, _TINY)),
-                sizes=(len(first), len(second)),
-            )
-        return self._gaps[first, second]
+    def separation(self, first: Labels, second: Labels) -> float:
+        """The greater `separation` of the two lines. A lone object has none."""
+        key = first.tobytes(), second.tobytes()
+        if key not in self._known and min(len(first), len(second)) > 1:
+            self._known[key] = separation(self.lines(first, second), len(first)).max()
+        return self._known.get(key, 0.0)
 
 
-def _evidence(line: Floats, left: int) -> float:
-    # A far member can throw its group past the other, which leaves a gap that is not there.
-    in_order = _median(line[:left]) < _median(line[left:])
-    return valley_evidence(np.sort(line), left) if in_order else 0.0
+def separation(lines: Floats, first: int) -> Floats:
+    """The distance between two groups' means on each line, over their mean standard deviation.
 
-
-def _median(values: Floats) -> float:
-    return float(np.sort(values)[len(values) // 2])  # np.median is ten times slower on so few
-
-
-@compiled
-def valley_evidence(line: Floats, left: int) -> float:
-    """How much likelier sorted points are with a valley after the first `left` than with none.
-
-    A valley of v spacings, with mean g, lies between banks of b spacings in all, and s is the
-    mean spacing of the sparser bank. Against evenly scattered points, the flattest shape that
-    has one peak, the log likelihood ratio is (b + v) log((bs + vg) / (b + v)) − b log s − v log g.
-    This is its greatest value over valleys and banks of many sizes.
+    The `first` places of a line belong to one group, and the rest to the other. Wherever evenly
+    spread points are cut in two, the separation is √12, or about 3.5.
     """
-    best, last = 0.0, len(line) - 1
-    for valley in (1, 2, 4, 8, 16, 32, 64, 128):
-        for start in range(max(left - valley // 2 - 4, 1), left - valley // 2 + 3):
-            stop = start + valley
-            if stop >= last:
-                break
-            wide = (line[stop] - line[start]) / valley
-            for bank in (2, 3, 4, 6, 9, 14, 20, 30, 45, 70, 100, 150, 250):
-                before, after = min(bank, start), min(bank, last - stop)
-                close = max(
-                    (line[start] - line[start - before]) / before,
-                    (line[stop + after] - line[stop]) / after,
-                    wide / (10 * bank),  # ties must not give endless evidence
-                )
-                banks = min(before + after, 5 * min(before, after))  # nor may one side alone
-                if wide > close:
-                    even = (banks * close + valley * wide) / (banks + valley)
-                    best = max(best, banks * np.log(even / close) + valley * np.log(even / wide))
-    return best
+    left, right = lines[..., :first], lines[..., first:]
+    spread = (left.std(axis=-1) + right.std(axis=-1)) / 2
+    return (right.mean(axis=-1) - left.mean(axis=-1)) / (spread + 1e-100)
+
+
+def chance(observed: float, first: int, second: int) -> float:
+    """How often a line with no gap, cut into groups of these sizes, is separated this far.
+
+    Two shapes with one peak are simulated, and the likelier counts. Uniform points are the
+    flattest, and exponential points have a tail that is easily cut off.
+    """
+    smaller, larger = sorted((first, second))
+    shrink = min(LARGEST_SIMULATED / (first + second), 1)
+    simulated = _without_gap(max(round(smaller * shrink), 2), round(larger * shrink))
+    return float((simulated >= observed).mean(axis=1).max())
+
+
+@lru_cache(1000)
+def _without_gap(smaller: int, larger: int) -> Floats:
+    """Sorted samples are sums of exponential spacings, even or widening (Rényi, 1953)."""
+    spacings = _spacings()[:, : smaller + larger]
+    widening = spacings / np.arange(smaller + larger, 0, -1)
+    return separation(np.cumsum([spacings, widening], axis=-1), larger)
+
+
+@cache
+def _spacings() -> Floats:
+    return np.random.default_rng(0).exponential(size=(DRAWS, LARGEST_SIMULATED + 2))

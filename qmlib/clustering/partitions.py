@@ -1,172 +1,111 @@
-"""Proposing partitions of a collection, and choosing the one that its gaps support best."""
+"""Choosing among the proposed partitions, and saying what kind of answer the choice is."""
 
-import math
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Callable
+from functools import cached_property, partial
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.cluster.hierarchy import DisjointSet
+from scipy.spatial.distance import pdist, squareform
 
-from qmlib.clustering.gaps import Gap, Gaps, Group
-from qmlib.clustering.graph import affinities, strays, walk_tree, ward_tree
-from qmlib.core.types import Floats
+from qmlib.clustering.gaps import Gaps, chance
+from qmlib.clustering.graph import geodesic_distances, minimax_distances
+from qmlib.clustering.mixture import log_likelihood
+from qmlib.clustering.normal_cloud import supported_count
+from qmlib.clustering.proposals import propose
+from qmlib.core.types import Floats, Labels
 
-Labels = NDArray[np.intp]
-Partition = tuple[Group, ...]
-
-CUTS = (*range(2, 11), 12, 14, 17, 20, 24, 30, 40, 60)
-# Evidence is in natural-log units. Notebook 13 says which sets guided these values.
-CHANCE = 1.2  # two groups of n objects in all show a gap of about 1.2 log(n / 6) by chance
-CERTAIN = 9.0  # the most that one gap can add, so that it cannot pay for many false ones
-FIRST_LEVEL, FINER_LEVEL = 3.0, 5.0  # the price of having clusters, and of clusters in clusters
-SPLINTER = 10.0  # the price of a cluster that is smaller than usual and close to another
-APART = 4.0  # groups this many times their own size apart are not close
-CUT_WEIGHT = 30.0  # how much the normalised cut counts, once the number of clusters is settled
+CLUSTERS, SEGMENTS, ONE_CLUSTER = "clusters", "segments", "one cluster"
+MOST_CLUSTERS = 30
+LEVEL = 0.05  # a border is a gap if chance parts a continuum so far less often than this
+# A wide gap is beyond doubt, and keeps the groups three standard deviations from its middle.
+WIDE_LEVEL, WIDE_SEPARATION = 0.001, 6
 
 
-def best_partition(
-    distances: Floats, n_clusters: int | None = None, price: float = 0.0
-) -> tuple[Labels, float]:
-    """Label the objects of a square distance matrix; also return the support for their count.
+class PartitionSearch:
+    """Finds the best partition of some points.
 
-    The count is that of the best supported proposal, or 1 if none has support above 0. Among
-    proposals with that count, the one that cuts few ties between neighbours is preferred.
-    `price` is further evidence to ask for, because these distances were picked from many.
+    `really_differ` says whether the objects at some positions differ by more than sampling noise.
     """
-    count = len(distances)
-    if n_clusters == 1 or not distances.any():
-        return np.zeros(count, np.intp), 0.0
-    least = 2 if count < 12 else 3  # objects in a cluster
-    aside = strays(distances, least)
-    kept = np.flatnonzero(~aside)
-    if n_clusters and len(kept) < (3 if aside.any() else 2) * n_clusters:
-        return _ward(distances, n_clusters), 0.0
-    labels, found = _search(distances[np.ix_(kept, kept)], n_clusters, least, price)
-    with_strays = labels[distances[:, kept].argmin(axis=1)]
-    with_strays[kept] = labels
-    return with_strays, found
+
+    def __init__(
+        self, points: Floats, really_differ: Callable[[Labels], bool] = lambda _: True
+    ) -> None:
+        self._points, self._really_differ = points - points.mean(axis=0), really_differ
+        self._distances = squareform(pdist(points))
+
+    def with_count(self, count: int) -> tuple[Labels, str]:
+        """Clusters that gaps part, if there are so many, or else the likeliest mixture."""
+        if count == 1:
+            return np.zeros(len(self._points), np.intp), ONE_CLUSTER
+        proposals, parted, wide = self._proposals(range(count, count + 1))
+        if best := wide or list(filter(self._is_overall, parted)):
+            return max(best, key=self._quality), CLUSTERS
+        likeliest = max(proposals, key=partial(log_likelihood, self._points))
+        return likeliest, CLUSTERS if self._is_parted(likeliest) else SEGMENTS
+
+    def unaided(self, segments: bool, random: np.random.RandomState) -> tuple[Labels, str]:
+        """The best partition of any count. Without `segments`, a continuum is one cluster."""
+        size = len(self._points)
+        most = min(MOST_CLUSTERS, size // 2, len(np.unique(self._points, axis=0)))
+        if most < 2 or not self._really_differ(np.arange(size)):
+            return self.with_count(1)
+        proposals, parted, wide = self._proposals(range(2, most + 1))
+        # Wide gaps are always kept. Without any, the points must at least be no normal cloud.
+        least = max(map(_count, wide), default=2)
+        most = most if wide else supported_count(self._points, most, random)
+        parted = [labels for labels in parted if least <= _count(labels) <= most]
+        cuts = [labels for labels in proposals if least <= _count(labels) <= min(most, size**0.5)]
+        for choices, kind in (
+            (list(filter(self._is_overall, parted)), CLUSTERS),
+            (cuts if segments else [], SEGMENTS),
+            (parted, CLUSTERS),
+        ):
+            if choices:
+                return max(choices, key=self._quality), kind
+        return self.with_count(1)
+
+    @cached_property
+    def _minimax(self) -> Floats:
+        return minimax_distances(self._distances)
+
+    @cached_property
+    def _gaps(self) -> Gaps:
+        return Gaps(geodesic_distances(self._distances, self._minimax))
+
+    def _proposals(self, counts: range) -> tuple[list[Labels], list[Labels], list[Labels]]:
+        """All the proposals, those that gaps part, and those that wide gaps part."""
+        proposals = propose(self._points, self._distances, self._minimax, counts)
+        parted = list(filter(self._is_parted, proposals))
+        return proposals, parted, [labels for labels in parted if self._is_parted(labels, True)]
+
+    def _is_parted(self, labels: Labels, wide: bool = False) -> bool:
+        """Whether every border between neighbouring clusters is a gap, or a wide gap."""
+        least, level = (WIDE_SEPARATION, WIDE_LEVEL) if wide else (0, LEVEL)
+        for first, second in self._gaps.borders(labels):
+            separation = self._gaps.separation(first, second)
+            if separation <= least or chance(separation, len(first), len(second)) > level:
+                return False
+        return all(self._really_differ(np.append(*pair)) for pair in self._gaps.borders(labels))
+
+    def _is_overall(self, labels: Labels) -> bool:
+        """A partition only trims the edges if one of its clusters keeps most of the variance."""
+        clusters = (self._points[labels == label] for label in range(_count(labels)))
+        kept = max(len(cluster) * cluster.var(axis=0).sum() for cluster in clusters)
+        return bool(kept < np.square(self._points).sum() / 2)
+
+    def _quality(self, labels: Labels) -> float:
+        """The silhouette, for compact clusters and for chains, times the share of pairs parted."""
+        parted = 1 - np.sum((np.bincount(labels) / len(labels)) ** 2)
+        return parted * (_silhouette(self._distances, labels) + _silhouette(self._minimax, labels))
 
 
-def _search(
-    distances: Floats, n_clusters: int | None, least: int, price: float
-) -> tuple[Labels, float]:
-    affinity, gaps = affinities(distances), Gaps(distances)
-    trees = [ward_tree(distances), walk_tree(affinity)]
-    proposals = _propose(_starts(trees, gaps, n_clusters, least), gaps)
-    supports = {each: _support(each, found, price) for each, found in proposals.items()}
-    if n_clusters is None:
-        if max(supports.values(), default=0) <= 0:
-            return np.zeros(len(distances), np.intp), 0.0
-        n_clusters = len(max(supports, key=supports.__getitem__))
-    rivals = [each for each in supports if len(each) == n_clusters]
-    if not rivals:
-        return _ward(distances, n_clusters), 0.0
-    chosen = max(rivals, key=lambda each: supports[each] - CUT_WEIGHT * _leak(each, affinity))
-    return _labels(chosen), max(supports[each] for each in rivals)
+def _count(labels: Labels) -> int:
+    return int(labels.max()) + 1
 
 
-def _ward(distances: Floats, n_clusters: int) -> Labels:
-    """For when so many clusters are asked for that some are too small to show a gap."""
-    return _labels(next(_cuts(ward_tree(distances), {n_clusters})))
-
-
-def _propose(starts: Iterator[Partition], gaps: Gaps) -> dict[Partition, list[Gap]]:
-    """From each start, close the weakest gap again and again."""
-    proposals: dict[Partition, list[Gap]] = {}
-    for groups in starts:
-        while len(groups) > 1 and groups not in proposals:
-            borders = _weakest_borders(groups, gaps)
-            proposals[groups] = [gaps.between(*pair) for pair in borders]
-            first, second = borders[0]
-            rest = [group for group in groups if group not in (first, second)]
-            groups = tuple(sorted([*rest, tuple(sorted(first + second))]))
-    return proposals
-
-
-def _starts(
-    trees: list[Floats], gaps: Gaps, n_clusters: int | None, least: int
-) -> Iterator[Partition]:
-    """Cut each hierarchy at many heights, and move every object to its nearest sizeable piece."""
-    count = len(trees[0]) + 1
-    wanted = {pieces for pieces in (*CUTS, n_clusters or 2) if pieces <= count / 1.5}
-    for tree in trees:
-        for cut in _cuts(tree, wanted):
-            cores = tuple(group for group in cut if len(group) >= least)
-            if len(cores) > 1:
-                groups = _groups(np.argmin([gaps.reach(core).near[least - 2] for core in cores], 0))
-                if min(map(len, groups)) >= least:
-                    yield groups
-            if len(cores) == len(cut) == n_clusters:
-                yield cut
-
-
-def _weakest_borders(groups: Partition, gaps: Gaps) -> list[tuple[Group, Group]]:
-    """The pairs of neighbouring groups that link them all by the weakest gaps, weakest first."""
-    nearest = np.array([gaps.reach(group).near[0] for group in groups])
-    starts = np.cumsum([0, *map(len, groups[:-1])])
-    apart = np.minimum.reduceat(nearest[:, np.concatenate(groups)], starts, axis=1)
-    np.fill_diagonal(apart, np.inf)
-    closest = np.argsort(apart, kind="stable")[:, : min(3, len(groups) - 1)].tolist()
-    pairs = sorted({(min(i, j), max(i, j)) for i, row in enumerate(closest) for j in row})
-    pairs.sort(key=lambda pair: _beyond_chance(gaps.between(groups[pair[0]], groups[pair[1]])))
-    linked = DisjointSet(range(len(groups)))
-    borders = [(i, j) for i, j in pairs if linked.merge(i, j)]
-    while linked.n_subsets > 1:  # islands of groups are linked where they come closest
-        island = np.array([linked[i] for i in range(len(groups))])
-        apart[island[:, None] == island] = np.inf
-        i, j = sorted(divmod(int(apart.argmin()), len(groups)))
-        linked.merge(i, j)
-        borders.append((i, j))
-    return [(groups[i], groups[j]) for i, j in borders]
-
-
-def _support(groups: Partition, gaps: list[Gap], price: float) -> float:
-    """Add up what each gap shows beyond chance, and pay for splinters and levels of structure."""
-    count = sum(map(len, groups))
-    usual = sum(len(group) ** 2 for group in groups) / count  # the size of an object's cluster
-    total = -min(FIRST_LEVEL, count / 3)  # a handful of objects can show only so much
-    for gap in gaps:
-        small = max(math.log((usual + 2) / (min(gap.sizes) + 2)), 0)
-        close = min(max(math.log(APART * gap.extent), 0), 1)
-        gain = _beyond_chance(gap) - SPLINTER * small * close
-        total += min(gain, CERTAIN)
-        price -= max(gain - CERTAIN, 0)  # evidence to spare pays first
-    # Gaps three times narrower than the next are a level of their own.
-    for narrow, wide in pairwise(sorted(gap.margin for gap in gaps)):
-        total -= FINER_LEVEL * min(math.log(wide / narrow, 3), 1)
-    return total - max(price, 0)
-
-
-def _beyond_chance(gap: Gap) -> float:
-    """Among hundreds of objects even a slight dip is unlikely, so the bar rises faster."""
-    count = sum(gap.sizes)
-    return gap.evidence - max(CHANCE * math.log(count / 6), count / 60)
-
-
-def _leak(groups: Partition, affinity: Floats) -> float:
-    """The normalised cut: the share of each group's affinity that leaves it, summed."""
-    member = np.eye(len(groups))[_labels(groups)]
-    flow = member.T @ affinity @ member
-    return float((1 - flow.diagonal() / flow.sum(axis=1)).sum())
-
-
-def _cuts(tree: Floats, wanted: set[int]) -> Iterator[Partition]:
-    """Replay a hierarchy's merges, and yield the groups whenever a wanted number are left."""
-    groups = {leaf: [leaf] for leaf in range(len(tree) + 1)}
-    for node, (left, right) in enumerate(tree[:, :2].astype(int).tolist(), start=len(groups)):
-        if len(groups) in wanted:
-            yield tuple(sorted(tuple(sorted(group)) for group in groups.values()))
-        groups[node] = groups.pop(left) + groups.pop(right)
-
-
-def _groups(labels: Labels) -> Partition:
-    groups: dict[int, list[int]] = {}
-    for position, label in enumerate(labels.tolist()):
-        groups.setdefault(label, []).append(position)
-    return tuple(map(tuple, groups.values()))
-
-
-def _labels(groups: Partition) -> Labels:
-    labels = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-    return labels[np.argsort(np.concatenate(groups))]
+def _silhouette(distances: Floats, labels: Labels) -> float:
+    """As scikit-learn's `silhouette_score`, whose checks of its input take ten times as long."""
+    member, sizes = np.eye(_count(labels), dtype=bool)[labels], np.bincount(labels)
+    totals = distances @ member
+    own = totals[member] / np.maximum(sizes[labels] - 1, 1)
+    other = np.where(member, np.inf, totals / sizes).min(axis=1)
+    return float(np.mean((sizes[labels] > 1) * (other - own) / np.maximum(own, other).clip(1e-100)))

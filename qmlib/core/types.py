@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+Labels = NDArray[np.intp]  # a cluster's number for each object, or the positions of some objects
 
 
 def read_only(array: Any, dtype: Any = float) -> NDArray[Any]:

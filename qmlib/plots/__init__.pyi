@@ -1,4 +1,5 @@
 from .classes import plot_classifier as plot_classifier
+from .clusters import plot_clusters as plot_clusters
 from .coefficients import plot_coefficients as plot_coefficients
 from .comparisons import plot_funnels as plot_funnels
 from .comparisons import plot_group_differences as plot_group_differences

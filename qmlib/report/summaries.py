@@ -10,15 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qmlib.clustering.variables import wasserstein_coordinates
 from qmlib.core.names import listing
 from qmlib.densities.density_set import DensitySet
 from qmlib.densities.width import widths_between
 from qmlib.quantiles.table import QuantileTable
-from qmlib.quantiles.wasserstein import variable_units
 from qmlib.reading.record import Record
 from qmlib.report.report import counted, numbers
 from qmlib.report.short_names import evenly
+from qmlib.statistics.coordinates import WassersteinCoordinates
 
 DOUBT = 0.7  # an object with a lower membership of its own cluster is doubtful
 MOST_VARIABLES, MOST_DUAL_OBJECTS, MOST_GALLERIES = 2000, 300, 24
@@ -195,8 +194,10 @@ def _as_ranges(ends: pd.DataFrame) -> list[str]:
 
 
 def _deviations(table: QuantileTable, labels: np.ndarray) -> np.ndarray:
-    """Each object less its cluster's barycentre, on a common scale, in the table's shape."""
-    points = wasserstein_coordinates(table) / variable_units(table).repeat(len(table.levels))
+    """Each object's scaled distance from its cluster's barycentre: objects × variables × 1."""
+    coordinates = WassersteinCoordinates(table)
+    points = coordinates.points
     for label in np.unique(labels):
         points[labels == label] -= points[labels == label].mean(axis=0)
-    return points.reshape(table.values.shape)
+    firsts = np.flatnonzero(np.diff(coordinates.variable_of, prepend=-1))
+    return np.sqrt(np.add.reduceat(points**2, firsts, axis=1))[..., None]

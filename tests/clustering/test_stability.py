@@ -1,5 +1,4 @@
 import numpy as np
-from scipy.spatial.distance import pdist, squareform
 
 from qmlib.clustering.stability import overlaps, resampled_stability
 
@@ -10,7 +9,12 @@ def test_overlap_is_the_best_jaccard_index():
     np.testing.assert_allclose(overlaps(np.array([0, 0, 0, 1]), np.zeros(4, int)), [3 / 4, 1 / 4])
 
 
-def test_halves_of_a_chain_score_about_a_half_when_the_count_is_free():
-    distances, halves = squareform(pdist(np.c_[:40])), np.repeat([0, 1], 20)
-    stability = resampled_stability(distances, halves, None, np.random.RandomState(0))
-    np.testing.assert_allclose(stability, 0.5, atol=0.05)
+def test_cuts_through_a_ring_are_less_stable_than_rings_apart():
+    angles, halves = np.linspace(0, 2 * np.pi, 30, endpoint=False), np.repeat([0, 1], 15)
+    ring = np.column_stack([np.cos(angles), np.sin(angles)])
+    cut, apart = (
+        resampled_stability(points, halves, np.random.RandomState(0))
+        for points in (ring, ring + 9 * halves[:, None])
+    )
+    assert cut.max() < 0.7
+    assert apart.tolist() == [1, 1]

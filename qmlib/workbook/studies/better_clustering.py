@@ -9,9 +9,9 @@ from sklearn.metrics import silhouette_score
 from threadpoolctl import threadpool_limits
 
 from qmlib.clustering.auto import AutoClustering
-from qmlib.clustering.partitions import Labels
 from qmlib.clustering.validity import Method, error_rate
 from qmlib.core.progress import progress
+from qmlib.core.types import Labels
 from qmlib.datasets.suite import STRAY, Case
 from qmlib.densities.baselines import COMPARISON_METHODS
 from qmlib.densities.density_set import DensitySet

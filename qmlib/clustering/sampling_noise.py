@@ -1,0 +1,68 @@
+"""Whether objects differ by more than samples of their sizes from one distribution would."""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy.stats import chi2_contingency
+
+from qmlib.core.types import Floats, Labels
+from qmlib.densities.density_set import DensitySet
+from qmlib.quantiles.distributions import Distributions
+from qmlib.quantiles.table import QuantileTable
+from qmlib.quantiles.wasserstein import wasserstein_std
+
+LEVEL = 0.01  # of the test, shared among the variables
+_CUTS, _BINS = 64, 8
+
+
+class SamplingNoise:
+    """Pearson's χ² test of homogeneity, for any group of the objects.
+
+    Each variable is cut into bins that hold equal shares of the group's rows, so the test holds
+    whatever the shape of the distribution. Where row counts are unknown, as for intervals and
+    densities, the objects are taken as exact, and any difference is real.
+
+    `real_variables` names the variables of a table on which its objects as a whole really differ.
+    """
+
+    def __init__(self, objects: QuantileTable | DensitySet) -> None:
+        self.real_variables: tuple[str, ...] = ()
+        self._rows_below: dict[str, Floats] = {}
+        self._exact = isinstance(objects, DensitySet)
+        if isinstance(objects, QuantileTable):
+            varying = [name for name, std in wasserstein_std(objects).items() if std > 0]
+            columns = zip(objects.variables, objects.distributions, objects.counts.T, strict=True)
+            for name, column, counts in columns:
+                if name in varying and np.isfinite(counts).all():
+                    self._rows_below[name] = counts[:, None] * _shares_below_cuts(column)
+            self._exact = len(self._rows_below) < len(varying)
+            everyone = np.arange(len(objects))
+            self.real_variables = tuple(name for name in varying if self._differ_on(name, everyone))
+
+    def differ(self, group: Labels) -> bool:
+        """Whether the objects at these positions really differ on any variable."""
+        return self._exact or any(self._differ_on(name, group) for name in self.real_variables)
+
+    def _differ_on(self, variable: str, group: Labels) -> bool:
+        if variable not in self._rows_below:
+            return True
+        return _pvalue(self._rows_below[variable][group]) < LEVEL / len(self._rows_below)
+
+
+def _shares_below_cuts(column: Distributions) -> Floats:
+    """Each object's distribution function at evenly spaced quantiles of all, and at infinity."""
+    values = column.quantiles((np.arange(_CUTS) + 0.5) / _CUTS)
+    cuts = np.quantile(values, np.arange(_CUTS) / _CUTS, method="lower")
+    shares = np.ones((len(column), _CUTS + 1))
+    for i, (start, stop) in enumerate(pairwise(column.offsets)):
+        edges = np.column_stack([column.lower[start:stop], column.upper[start:stop]]).ravel()
+        levels = np.append(0, column.cumulative[start:stop]).repeat(2)[1:-1]
+        shares[i, :-1] = np.interp(cuts, edges, levels)
+    return shares
+
+
+def _pvalue(rows_below: Floats) -> float:
+    pooled = rows_below.sum(axis=0) / rows_below[:, -1].sum()
+    cuts = np.abs(pooled - np.arange(1, _BINS + 1)[:, None] / _BINS).argmin(axis=1)
+    observed = np.diff(rows_below[:, cuts], prepend=0).clip(0)
+    return float(chi2_contingency(observed[:, observed.sum(axis=0) > 1e-9]).pvalue)
