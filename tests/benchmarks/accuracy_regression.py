@@ -45,7 +45,8 @@ def plain_blend(seen, unseen):
     """What a user would write: ridge and extra trees on up to nine quantiles of each variable."""
     levels = seen.levels if len(seen.levels) < 10 else np.linspace(0.1, 0.9, 9)
     old, new = (table.at_levels(levels).values[:, 1:] for table in (seen, unseen))
-    units = old.std(axis=(0, 2))[:, None] + 1e-9
+    # Units from the seen objects alone would blow up a variable such as snow in summer.
+    units = np.vstack([old, new]).std(axis=(0, 2))[:, None] + 1e-9
     old, new = ((values / units).reshape(len(values), -1) for values in (old, new))
     ridge = RidgeCV(np.logspace(-3, 4, 15))
     trees = ExtraTreesRegressor(max_features=0.5, random_state=0)
