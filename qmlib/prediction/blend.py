@@ -13,7 +13,7 @@ MOST_VARIABLES = 30
 _BLOCK = 2000  # objects predicted at a time, to save memory
 
 
-class Committee:
+class AllLearners:
     """Every learner, fitted to the standardised variables that go most with the response."""
 
     def __init__(self, x: Floats, y: Floats, levels: Floats) -> None:
@@ -36,7 +36,7 @@ class Committee:
 
 
 class Blend:
-    """The committee's weighted mean or, if that predicts no better, the median response.
+    """The learners' weighted mean or, if that predicts no better, the median response.
 
     A far object may be the best evidence there is. So gross outliers are set aside only if that
     cuts the others' error by a third, or that of all by two standard errors. `kept` marks the
@@ -53,27 +53,27 @@ class Blend:
             others = np.abs(held_out - y)[usual].mean()
             if others < errors[usual].mean() * 2 / 3 or gain(held_out, self.held_out, y) > 2:
                 self.shares, self.held_out, self.kept = shares, held_out, usual
-        self.median, self.committee = np.median(y, axis=0), None
+        self.median, self.learners = np.median(y, axis=0), None
         gains = [gain(self.held_out, held_out_medians(y), y, power) for power in (1, 2)]
         self.clearly_helps = max(gains) > 1
         if max(gains) > 0:
-            self.committee = Committee(x[self.kept], y[self.kept], levels)
+            self.learners = AllLearners(x[self.kept], y[self.kept], levels)
         else:
             self.held_out, self.kept = held_out_medians(y), np.ones(len(x), bool)
         self.limits = _limits(y)
 
     def predict(self, x: Floats) -> Floats:
-        if self.committee is None:
+        if self.learners is None:
             return np.tile(self.median, (len(x), 1))
         starts = progress(range(0, len(x), _BLOCK), "Predicting")
-        parts = [self.committee.predict(x[i : i + _BLOCK]) @ self.shares for i in starts]
+        parts = [self.learners.predict(x[i : i + _BLOCK]) @ self.shares for i in starts]
         return np.sort(np.vstack(parts)).clip(*self.limits)
 
     def effects(self, x: Floats) -> Floats:
         """For each variable, the standard deviation that shuffling it gives the predictions."""
         x, effects = x[:: 1 + len(x) // 200], np.zeros(x.shape[1])
         order, usual = np.random.default_rng(0).permutation(len(x)), self.predict(x)
-        for j in self.committee.used if self.committee else ():
+        for j in self.learners.used if self.learners else ():
             shuffled = x.copy()
             shuffled[order, j] = x[np.roll(order, 1), j]
             effects[j] = np.sqrt(np.square(self.predict(shuffled) - usual).mean() / 2)
@@ -84,7 +84,7 @@ def _cross_validated(x: Floats, y: Floats, levels: Floats, kept: Mask) -> tuple[
     """Each learner's share, which is inverse to its squared mean square error, and the blend."""
     answers = np.empty((*y.shape, len(LEARNERS)))
     for out in progress(folds(len(x), 5), "Leaving objects out"):
-        answers[out] = Committee(x[kept & ~out], y[kept & ~out], levels).predict(x[out])
+        answers[out] = AllLearners(x[kept & ~out], y[kept & ~out], levels).predict(x[out])
     weights = level_weights(levels) if y.shape[1] > 1 else np.ones(1)
     squares = weights @ np.square(answers - y[..., None]) * kept[:, None]
     # An object's own errors have no say in the shares with which it is predicted.
