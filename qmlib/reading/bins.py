@@ -133,7 +133,8 @@ def _shifted(bins: pd.DataFrame, column: str, step: int) -> pd.Series:
     return bins.groupby("histogram")[column].shift(step)
 
 
-def _is_whole(totals: pd.Series) -> bool:
+def are_whole_shares(totals: pd.Series) -> bool:
+    """Whether totals are all about 1, or all about 100."""
     return any(np.allclose(totals, whole, rtol=_ROUNDING) for whole in (1, 100))
 
 
@@ -180,11 +181,11 @@ def _edge_question(
 def _check_frequency(bins: pd.DataFrame, frequency: str | None, options: Options) -> None:
     """Ask if frequencies that nothing names add up as cumulative shares or densities do."""
     groups = bins.groupby("histogram")["frequency"]
-    if frequency is not None or _is_whole(groups.sum()) or groups.size().min() < 3:
+    if frequency is not None or are_whole_shares(groups.sum()) or groups.size().min() < 3:
         return
     areas = (bins["frequency"] * (bins["upper"] - bins["lower"])).groupby(bins["histogram"]).sum()
     signs = {
-        "cumulative": _looks_cumulative(bins) and _is_whole(groups.max()),
+        "cumulative": _looks_cumulative(bins) and are_whole_shares(groups.max()),
         "density": np.allclose(areas, 1, rtol=_ROUNDING),
     }
     for kind in filter(signs.__getitem__, signs):

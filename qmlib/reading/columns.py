@@ -84,7 +84,8 @@ class Columns:
     def measurements(self, besides: Iterable[str | None] = ()) -> list[str]:
         """The columns of numbers that are neither row numbers nor already in use."""
         free = {name for name in self.free("numbers", besides=besides) if self.chosen(name)}
-        free -= {name for name in free if not self._wanted and self.numbers_rows(name)}
+        if not self._wanted:
+            free -= {name for name in free if self.numbers_rows(name) or key(name) == "date"}
         return [name for name in self.cells if name in free or self.given.get(name) == "value"]
 
     def numbers_rows(self, name: str) -> bool:
@@ -101,6 +102,23 @@ class Columns:
         """The column that names each row's variable, if a heading or a role says so."""
         plainly_named = [name for name in self.free("numbers") if key(name) == "variable"]
         return self.find("variable", [*self.free(*TEXT, "intervals"), *plainly_named])
+
+    @property
+    def variable_key(self) -> list[str]:
+        """That column as a list to group rows by, which is empty if there is none."""
+        return [self.variable] if self.variable else []
+
+    @property
+    def has_bins(self) -> bool:
+        """Whether an option says that the table holds histograms."""
+        options, roles = self.options, set(self.given.values())
+        is_about_bins = options.edges or options.frequency or roles & {"bin", *FREQUENCIES}
+        return options.layout == "histograms" or bool(is_about_bins)
+
+    @property
+    def quantile_columns(self) -> list[str]:
+        """The columns of the variables that have two or more quantiles."""
+        return [name for q in self.quantiles.values() if len(q) > 1 for name in q.values()]
 
     @cached_property
     def quantiles(self) -> dict[str, dict[float, str]]:
@@ -136,8 +154,12 @@ class Columns:
 
     def repeat(self, names: Sequence[str]) -> bool:
         """Whether several rows agree on these columns. The first rows nearly always show it."""
-        head = self.cells[list(names)].head(10_000)
+        head = self.cells[list(dict.fromkeys(names))].head(10_000)
         return bool(head.duplicated().any()) or self.count(names) < len(self.cells)
+
+    def tell_rows_apart(self, names: list[str]) -> bool:
+        """Whether no two rows of one variable agree on these columns."""
+        return not self.repeat([*names, *self.variable_key])
 
     def varying(self, names: Iterable[str], objects: Sequence[str]) -> list[str]:
         count = self.count(objects)

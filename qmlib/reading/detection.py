@@ -1,7 +1,7 @@
 """Find a table's layout, and so the role of each column.
 
 Each finder returns the roles if the table has its layout, and None if not. The finders of
-histograms are in `bin_detection`.
+histograms are in `bin_columns` and `bin_rows`.
 """
 
 import re
@@ -10,7 +10,8 @@ from itertools import takewhile
 import numpy as np
 
 from qmlib.core.names import listing
-from qmlib.reading.bin_detection import find_bin_columns, find_bin_rows
+from qmlib.reading.bin_columns import find_bin_columns
+from qmlib.reading.bin_rows import find_bin_rows
 from qmlib.reading.columns import TEXT, Columns
 from qmlib.reading.headings import SUMMARIES, split_heading, with_role
 from qmlib.reading.numerals import parsed, sampled
@@ -20,9 +21,7 @@ from qmlib.reading.roles import Roles
 
 def assign_roles(columns: Columns) -> Roles:
     """The roles in the first layout that fits, among those that the options allow."""
-    options = columns.options
-    about_bins = options.edges or options.frequency or "bin" in columns.given.values()
-    layout = options.layout or ("histograms" if about_bins else None)
+    layout = columns.options.layout or ("histograms" if columns.has_bins else None)
     finders = {
         None: (find_bin_columns, find_bin_rows, _level_rows, _quantile_rows, _raw_rows, _wide),
         "histograms": (find_bin_columns, find_bin_rows),
@@ -54,14 +53,14 @@ def _level_rows(columns: Columns) -> Roles | None:
 
     level = columns.find("level", columns.free("numbers", *TEXT))
     level = level or next(filter(names_levels, columns.free(*TEXT)), None)
-    if level is None or any(len(found) > 1 for found in columns.quantiles.values()):
+    if level is None or columns.quantile_columns:
         return None
-    within = [name for name in (level, columns.variable) if name]
     names = []
-    if columns.by or columns.repeat(within):
+    if columns.by or not columns.tell_rows_apart([level]):
         candidates = columns.name_columns([level])
-        names = columns.naming(candidates, lambda names: not columns.repeat([*names, *within]))
-    if columns.repeat([*names, *within]) or columns.count([level]) > 201:
+        names = columns.naming(candidates, lambda names: columns.tell_rows_apart([*names, level]))
+    is_shared = not names or 3 * columns.count([level]) <= 2 * len(columns.cells)
+    if not columns.tell_rows_apart([*names, level]) or not is_shared:
         return None
     values = columns.measurements([*names, level])
     values = columns.varying(values, names) if names else values
@@ -81,12 +80,11 @@ def _quantile_rows(columns: Columns) -> Roles | None:
     if len(found) < 2 or (is_wide and not columns.variable):
         return None
     summaries = columns.summaries([""])
-    within = [columns.variable] if columns.variable else []
     candidates = _pandas_groups(columns) or columns.name_columns([*found.values(), *summaries])
-    names = columns.naming(candidates, lambda names: not columns.repeat([*names, *within]))
-    if not within and (not names or not columns.repeat(names[:1])):
+    names = columns.naming(candidates, columns.tell_rows_apart)
+    if not columns.variable and (not names or not columns.repeat(names[:1])):
         return None  # a row per object
-    if not within and columns.by and columns.options.layout is None:
+    if not columns.variable and columns.by and columns.options.layout is None:
         others = columns.measurements([*found.values(), *summaries])
         if columns.repeat(names) or others or any(map(columns.is_time, names[len(columns.by) :])):
             return None
@@ -124,6 +122,11 @@ def _raw_rows(columns: Columns) -> Roles | None:
                 },
             )
         values = columns.measurements(objects)
+    if options.variables and not values:
+        raise ValueError(
+            f"There is no variable {quoted(options.variables)}. "
+            f"The columns of numbers are {listing(columns.free('numbers'))}."
+        )
     if value or len(values) == 1:
         _check_pooling(columns, objects, value)
     if list(columns.quantiles.get("", {})) == [0, 1] and options.layout is None:
@@ -168,7 +171,7 @@ def _wide(columns: Columns) -> Roles:
     taken = [*(name for found in quantiles.values() for name in found.values()), *summaries]
     described = bool(quantiles or typed)
     candidates = columns.name_columns([*taken, *typed], numbered=described)
-    candidates += [columns.variable] if columns.variable else []
+    candidates += columns.variable_key
     alone = (
         [name] for name in candidates if not columns.repeat([name]) and not columns.is_time(name)
     )

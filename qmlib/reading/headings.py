@@ -48,7 +48,7 @@ _GAP = r"[\s_.:,!(\[-]+"
 _AT_END = rf"(?i:(?P<statistic>{_ANYWHERE}|low|lo|from|high|hi|to|{'|'.join(SUMMARIES)}){_EDGE})"
 _PATTERNS = [
     rf"(?i:(?:bin|class)[ _])?{_AT_END}\.?",
-    rf"(?i:(?:bin[ _])?(?P<statistic>left|right|{_NUMBER}){_EDGE})",
+    rf"(?i:(?:bin[ _])?(?P<statistic>left|right|{_NUMBER}|\.\d+){_EDGE})",
     rf"(?P<before>.+?)(?:{_GAP}|(?<=[a-z])(?=[A-Z])){_AT_END}[)\].]?",
     r"(?P<before>.+) (?P<statistic>0\.\d+|1\.0)",  # from pandas' quantile().unstack()
     r"(?P<before>\w)(?P<statistic>min|max)",
@@ -110,7 +110,7 @@ def quantile_levels(statistics: list[str]) -> list[float] | None:
     """The levels of one variable's statistics, unless their numbers mean something else."""
     levels, unscaled = {}, {}
     for statistic in statistics:
-        digits = re.search(_NUMBER, statistic)
+        digits = re.search(rf"^\.\d+|{_NUMBER}", statistic)
         ordinal = next((n for word, n in _ORDINALS.items() if statistic.startswith(word)), 0)
         number = Decimal(digits[0].replace(",", ".") if digits else ordinal)
         division = re.search(rf"{_DIVISION}(?![a-z])|%|(?:st|nd|rd|th)$", statistic)

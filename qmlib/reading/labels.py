@@ -12,12 +12,11 @@ import pandas as pd
 from qmlib.reading.numerals import INTERVAL, decimal_question, marks_shown, parsed, split_interval
 from qmlib.reading.record import Record
 
-_SCALES = {"": 1, "k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
+_SCALES = {"": 1, "k": 1e3, "thousand": 1e3, "million": 1e6, "bn": 1e9, "billion": 1e9}
 _NUMBER = (
     r"(?:(?<!\w)-)?(?:[$€£¥] ?-?)?(?:\d+(?:[.,' ]\d{3}(?!\d))*(?:[.,]\d+)?|\.\d+)(?:e[+-]?\d+)?"
     r"(?: ?(?:k|thousand|million|bn|billion)\b)?|(?<!\w)[-+]?(?:inf\b|∞)"
 )
-_NUMBER = rf"[$€£¥]\d[\d.,]*m\b|{_NUMBER}"  # only money counts m as millions
 _UNDER = r"<=?|≤|\b(?:under|less than|fewer than|below|up to|at most|(?:no|not) more than|l[te])"
 _UNDER += r"|\b(?:unter|moins de|menos de)"
 _OVER = r">=?|≥|\b(?:over|more than|greater than|above|at least|(?:no|not) less than|g[te])"
@@ -46,6 +45,10 @@ class Label(NamedTuple):
     after: str
 
     @property
+    def is_open(self) -> bool:
+        return bool(re.search("inf|∞", f"{self.lower}{self.upper}", re.IGNORECASE))
+
+    @property
     def words(self) -> frozenset[str]:
         """The words that tell one variable or unit from another."""
         words = re.findall(r"[^\W_]+", f"{self.before} {self.after}".casefold())
@@ -57,6 +60,9 @@ def split_label(label: str) -> Label | None:
     """Split "age 0-4 years" into ("age", "0", "4", "years"); None if it is no label."""
     text = re.sub("[−–—‐]", "-", unicodedata.normalize("NFKC", label)).strip()
     text = re.sub(r"(?<!\d)_|_(?!\d)", " ", text)
+    text = re.sub(r"^(\d+) (?!\d{3}\b)(\d+)$", r"\1-\2", text)  # tidied headings lose the dash
+    if re.search("[$€£¥]", text):  # elsewhere m is a metre or a man
+        text = re.sub(r"(?<=\d) ?[mM]\b", " million", text)
     if text.casefold() == "pan":  # what passes every sieve, on whichever side that is
         return Label("", "-inf", "inf", "")
     if (brackets := re.search(INTERVAL.replace(r"\d", ""), text)) and (
@@ -79,7 +85,7 @@ def split_label(label: str) -> Label | None:
 
 def are_periods(labels: Sequence[Label]) -> bool:
     """Whether labels are years, or seasons such as 2019-20, none of them open."""
-    return all(re.fullmatch(r"(?:19|20)\d\d", x.lower) and x.upper != "inf" for x in labels)
+    return all(re.fullmatch(r"(?:19|20)\d\d", x.lower) and not x.is_open for x in labels)
 
 
 def label_ends(labels: Sequence[Label], record: Record) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The options of `read_table`, and the errors that ask for one."""
 
+import math
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -44,7 +45,9 @@ class Options:
                 raise ValueError(f"{name} must be one of {choices}, not {value!r}.")
         if self.bounds is not None:
             ends = [self.bounds] if isinstance(self.bounds, Real) else list(self.bounds)
-            if len(ends) != 2 or not all(isinstance(end, Real) for end in ends):
+            if len(ends) != 2 or not all(
+                isinstance(end, Real) and math.isfinite(end) for end in ends
+            ):
                 raise ValueError(f"bounds must be a lower and an upper number, not {self.bounds}.")
 
     def question(self, problem: str, answers: Mapping[str, Mapping[str, Any]]) -> ValueError:

@@ -219,8 +219,8 @@ def _objects_and_variables(cells: pd.DataFrame, roles: Roles, record: Record) ->
         names = pd.DataFrame({"row": cells.index if is_named else steps + 1}, cells.index)
     variables = cells[roles.variable] if roles.variable else pd.Series("value", cells.index)
     rows = pd.DataFrame({"object": joined_names(names), "variable": complete_names(variables)})
-    # If every object has every variable, names that are spelt alike are still different names.
-    is_complete = len(rows.drop_duplicates()) == rows.nunique().prod()
+    # In a full table with a row for each, names that are spelt alike are still different names.
+    is_complete = not roles.bins and len(rows.drop_duplicates()) == rows.nunique().prod()
     return rows if is_complete else rows.apply(one_spelling, record=record)
 
 

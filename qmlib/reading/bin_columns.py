@@ -1,0 +1,127 @@
+"""Find histograms that have a column for each bin."""
+
+from collections import Counter
+
+import numpy as np
+
+from qmlib.reading.bin_rows import holds_ranges, suggest_edges
+from qmlib.reading.columns import Columns
+from qmlib.reading.headings import with_role
+from qmlib.reading.labels import Label, are_periods, label_ends, split_label
+from qmlib.reading.numerals import parsed
+from qmlib.reading.record import quoted
+from qmlib.reading.roles import Roles
+
+Labels = dict[str, Label]  # by column
+
+
+def find_bin_columns(columns: Columns) -> Roles | None:
+    """A column per bin, and a row per object or per object and variable."""
+    labels = _labels(columns)
+    groups = [group for group in _worded_alike(labels) if _are_bins(columns, group)]
+    if not groups:
+        return None
+    bins = [name for group in groups for name in group]
+    _check_neighbours(columns, bins, labels)
+    quantiles = [name for name in columns.quantile_columns if name not in bins]
+    if quantiles and not columns.has_bins:
+        raise columns.options.question(
+            f"There are quantiles ({quoted(quantiles)}) and also bins ({quoted(bins)}).",
+            {
+                "For the quantiles": {"variables": quantiles},
+                "For the bins": {"layout": "histograms"},
+            },
+        )
+    variables = {_variable_name(group, len(groups) > 1): list(group) for group in groups}
+    names = columns.naming(columns.name_columns(bins), columns.tell_rows_apart)
+    if len(groups) > 1 and not columns.by:
+        return Roles("a column per bin", names, columns.variable, bin_columns=variables)
+    return Roles("a column per bin", *columns.objects_and_variable(names), bin_columns=variables)
+
+
+def _labels(columns: Columns) -> Labels:
+    """The headings of numbers that read as labels, except quantiles such as D50 and 25%."""
+    labels, quantiles = {}, set(columns.quantile_columns)
+    for name, heading in columns.headings.items():
+        label = split_label(heading)
+        if label is None or columns.kinds[name] in ("text", "intervals"):
+            continue
+        is_worded = (label.before or label.after) and not with_role("bin", [label.before])
+        is_quantile = name in quantiles and label.upper is None and is_worded
+        if columns.chosen(name, label.before) and not is_quantile:
+            labels[name] = label
+    return labels
+
+
+def _worded_alike(labels: Labels) -> list[Labels]:
+    """Group the labels by their words, as "men 0-4" and "women 0-4" belong to two variables."""
+    counts = Counter(label.words for label in labels.values())
+    shared = [words for words, count in counts.items() if count > 1]
+    if len(shared) == 1:  # "Under 5" may stand beside "pupils 5-9"
+        (words,) = shared
+        return [
+            {n: x for n, x in labels.items() if x.words == words or (x.upper and x.words < words)}
+        ]
+    return [{name: x for name, x in labels.items() if x.words == words} for words in shared]
+
+
+def _variable_name(group: Labels, is_one_of_several: bool) -> str:
+    ((before, after), _), *_ = Counter((x.before, x.after) for x in group.values()).most_common()
+    return (f"{before} {after}".strip() if is_one_of_several else before) or "value"
+
+
+def _are_bins(columns: Columns, group: Labels) -> bool:
+    """Ranges are bins if most of them end about where another starts."""
+    labels = list(group.values())
+    if are_periods(labels) and not columns.has_bins:
+        return False
+    are_all_open = len(labels) > 2 and all(label.is_open for label in labels)  # <10, <20, <30
+    if are_all_open or 2 * sum(label.upper is not None for label in labels) <= len(labels):
+        return _are_edges(columns, group)
+    ends = label_ends(labels, columns.record).sort_values("lower")
+    lower, upper = ends["lower"].to_numpy(), ends["upper"].fillna(ends["lower"]).to_numpy()
+    following = np.maximum(np.searchsorted(lower, upper), np.arange(len(lower)) + 1)
+    has_next = following < len(lower)
+    widths = (upper - lower)[np.isfinite(upper - lower)]
+    meet = lower[following[has_next]] - upper[has_next] <= max([1, *widths])
+    return bool((lower <= upper).all() and 2 * meet.sum() >= len(lower) - 1)
+
+
+def _are_edges(columns: Columns, group: Labels) -> bool:
+    """Whether headings that are single numbers may be bins, rather than levels or x1, x2, x3."""
+    names, labels = columns.name_columns(group), list(group.values())
+    first = [name for name in columns.cells.columns[:1] if name not in group]
+    if columns.find("bin", [name for name in first if columns.kinds[name] != "text"]):
+        return False  # the rows are the bins
+    if columns.has_bins:
+        return bool(names or not first) and not any(holds_ranges(columns, name) for name in names)
+    is_raw = columns.by and not columns.tell_rows_apart(columns.by)
+    if not names or is_raw or len(group) < 3 or _are_levels(columns, group):
+        return False
+    totals = sum(parsed(columns.cells[name].head(200), ".").fillna(0) for name in group)
+    return not labels[0].before or suggest_edges(labels[0].before, labels, totals)
+
+
+def _are_levels(columns: Columns, group: Labels) -> bool:
+    """Bare numbers are levels beside a median or a column of variables, or as 0.1, 0.5, 0.9."""
+    found = columns.quantiles.get("", {})
+    levels = [level for level, name in found.items() if name in group]
+    is_symmetric = np.allclose(levels, 1 - np.flip(levels)) and "." in "".join(group)
+    is_shown = columns.variable or len(found) > len(group) or is_symmetric
+    return len(levels) == len(group) and bool(is_shown)
+
+
+def _check_neighbours(columns: Columns, bins: list[str], labels: Labels) -> None:
+    """Ask about a likely bin in another unit, or one that a spreadsheet has made a date of."""
+    order, taken = list(columns.cells), {*bins, *columns.given}
+    places = np.flatnonzero(columns.cells.columns.isin(bins))
+    for j in range(max(places[0] - 1, 0), min(places[-1] + 2, len(order))):
+        name = order[j]
+        is_range = name in labels and labels[name].upper is not None
+        is_between = places[0] < j < places[-1] and name[0].isdigit()
+        if name not in taken and (is_range or is_between):
+            raise columns.options.question(
+                f"The column {name!r} stands among bins, but is not labelled as they are. If it "
+                "is a bin, label it in their way and unit.",
+                {"If it is no bin": {"roles": {name: "attribute"}}},
+            )
