@@ -12,6 +12,7 @@ from .distributions import quantile_functions as quantile_functions
 from .factors import arrow_paths as arrow_paths
 from .factors import loadings as loadings
 from .factors import object_map as object_map
+from .histograms import shapes as shapes
 from .lookup import lookup_graph as lookup_graph
 from .lookup import plot_lookup as plot_lookup
 from .lookup import predicted_against_observed as predicted_against_observed
@@ -21,10 +22,12 @@ from .style import use_style as use_style
 from .trees import compactness_curves as compactness_curves
 from .trees import dendrogram as dendrogram
 from .usual import mode_of_variation as mode_of_variation
+from .usual import plot_barycentres as plot_barycentres
 from .usual import plot_cluster_centres as plot_cluster_centres
 from .usual import plot_components as plot_components
 from .usual import plot_densities as plot_densities
 from .usual import plot_factor_planes as plot_factor_planes
 from .usual import plot_table as plot_table
 from .usual import plot_tree as plot_tree
+from .usual import plot_variance_explained as plot_variance_explained
 from .widths import maximum_function as maximum_function

@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from qmlib.core.names import aligned
+from qmlib.plots.keys import Key
 from qmlib.plots.labels import label_points
-from qmlib.plots.style import FAINT, INK, PALETTE, Colours, colour_by_name, plain
+from qmlib.plots.short_names import short_names
+from qmlib.plots.style import FAINT, INK, Colours, colour_by_name
 
 
 def loadings(ax: Axes, summary: pd.DataFrame, colours: Colours | None = None) -> None:
@@ -77,29 +78,38 @@ def object_map(ax: Axes, scores: pd.DataFrame, shares: ArrayLike, groups: Any = 
     """Draw a point for each object on the first two components of a `DistributionPCA`.
 
     `shares` are its `explained_variance_ratio_`. `groups` is a label for each object, as a list or
-    a Series by name; each group gets a colour. Up to 30 objects are named, or else the farthest 8.
+    a Series by name; each group gets a colour. All are named if there is room, or else 7.
     """
-    names = list(scores.index)
-    points = np.c_[scores.to_numpy(), np.zeros(len(names))][:, :2]
-    labels = np.zeros(len(names)) if groups is None else aligned(groups, names)
-    group_of, kinds = pd.factorize(labels, sort=True, use_na_sentinel=False)
-    inks, size = np.take(PALETTE, group_of, mode="wrap"), np.clip(2500 / len(names), 4, 22)
-    for number in range(len(kinds)):
-        own, marker = group_of == number, "osD^v"[number // len(PALETTE) % 5]
-        x, y = points[own].T
-        ax.scatter(x, y, size, inks[own], marker=marker, linewidths=0, alpha=0.85)
-    if groups is not None:
-        key = {"columnspacing": 0.8, "handletextpad": 0.1, "markerscale": (22 / size) ** 0.5}
-        handles = list(ax.collections[-len(kinds) :])
-        texts = [plain(str(kind)) for kind in kinds]
-        ax.legend(handles, texts, loc="lower left", bbox_to_anchor=(0, 1), ncols=5, **key)
+    names, key = list(scores.index), Key(list(scores.index), groups)
+    points = np.c_[scores.to_numpy()[:, :2], np.zeros(len(names))][:, :2]
+    size, numbers = np.clip(2500 / len(names), 2, 22), key.numbers
+    for number, group in enumerate(key.groups):
+        ink, marker = key.style(group)
+        x, y = points[numbers == number].T
+        ax.scatter(x, y, size, ink, marker=marker, linewidths=0, alpha=0.85)
+    key.draw(ax)
     percents = 100 * np.append(shares, 0)[:2]
     _plane(ax, pd.DataFrame([percents, percents], columns=["PC1", "PC2"]))
     ax.margins(0.1)
-    reach = np.linalg.norm(points / np.ptp(points, axis=0).clip(1e-300), axis=1)
-    farthest = np.argsort(-reach, kind="stable")[: 30 if len(names) <= 30 else 8]
-    colours = dict(zip(names, inks, strict=True)) if groups is not None else None
-    label_points(ax, points[farthest], [names[i] for i in farthest], colours, avoid=points)
+    named = (
+        list(range(len(names)))
+        if sum(min(len(n), 18) + 4 for n in names) < 260
+        else far_apart(points, 7)
+    )
+    short, colours = short_names([names[i] for i in named], 18), key.colours
+    inks = {text: colours[name] for name, text in short.items()} if key.is_needed else None
+    label_points(ax, points[named], list(short.values()), inks, avoid=points[:5000])
+
+
+def far_apart(points: np.ndarray, count: int) -> list[int]:
+    """A few points, each as far as can be from the centre and from those chosen before it."""
+    points = points / np.ptp(points, axis=0).clip(1e-300)
+    distances = np.linalg.norm(points, axis=1)
+    chosen: list[int] = []
+    while len(chosen) < count and distances.any():
+        chosen.append(int(distances.round(9).argmax()))
+        distances = np.minimum(distances, np.linalg.norm(points - points[chosen[-1]], axis=1))
+    return chosen
 
 
 def _arrows(ax: Axes, path: np.ndarray, colour: str) -> None:

@@ -35,7 +35,11 @@ def label_points(
 
     Call this last: it lays the figure out, and later changes of scale would undo the spacing.
     """
-    ax.figure.canvas.figure.draw_without_rendering()
+    figure = ax.figure.canvas.figure
+    if layout := figure.get_layout_engine():
+        layout.execute(figure)
+    ax.autoscale_view()
+    ax.apply_aspect()
     scale, anchors = 72 / ax.figure.dpi, np.asarray(points, dtype=float)
     frame = ax.bbox.get_points() * scale
     marks = anchors if avoid is None else np.vstack([anchors, np.asarray(avoid)])

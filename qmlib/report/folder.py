@@ -17,6 +17,7 @@ from threading import current_thread, main_thread
 
 from qmlib.core.files import locked, move_aside, write_whole
 from qmlib.core.names import listing
+from qmlib.densities.images.files import image_paths
 
 RECORD = ".qmlib-report.json"
 Record = dict[str, list[str]]  # each file's name, and the fingerprints that it may have
@@ -68,8 +69,6 @@ def read_record(out: Path) -> Record:
 
 def files_in(folder: Path) -> tuple[list[Path], list[str]]:
     """The images below a folder, and the names of its other files. A report there is not data."""
-    from qmlib.densities.images.files import image_paths
-
     ours = {
         file.parent / name for file in folder.rglob(RECORD) for name in read_record(file.parent)
     }

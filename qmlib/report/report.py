@@ -20,52 +20,75 @@ from matplotlib.text import Text
 from qmlib.core.files import write_whole
 from qmlib.core.spreadsheet import write_csv
 from qmlib.densities.images.pixels import read_pixels
-from qmlib.plots.densities import cluster_colours
 from qmlib.plots.saving import render
-from qmlib.plots.style import FAINT, use_style
+from qmlib.plots.style import use_style
+from qmlib.plots.tiles import tile_boxes
+from qmlib.report.page import image_tag
+from qmlib.report.wording import Finding, MinorFinding, number, percent, pvalue
 
 THUMBNAIL = 96  # pixels a side, as shown
 
 
 class Report:
-    """Shows results, with every name kept as text. With a `folder`, it saves them there too."""
+    """Shows results in a notebook, with every name kept as text, and perhaps saves them.
+
+    Parameters
+    ----------
+    folder : path, optional
+        Where to write the tables and figures. By default they are only shown.
+
+    Attributes
+    ----------
+    findings : list of str
+        The sentences shown so far that matter most.
+    files : list of str
+        The names of the CSV files so far.
+
+    Examples
+    --------
+    >>> report = Report()
+    >>> report.save("sizes", pd.DataFrame({"size": [3, 4]}))
+    >>> report.files
+    ['sizes.csv']
+    """
 
     def __init__(self, folder: str | Path | None = None) -> None:
         self.folder = None if folder is None else Path(folder)
+        self.findings: list[str] = []
         self.files: list[str] = []
         use_style()
         warnings.filterwarnings("ignore", "Glyph .* missing")  # `figure` deals with those
+        # A notebook that is passed on should not tell where its libraries were installed.
+        warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
 
-    def say(self, sentences: str | Iterable[str]) -> None:
-        """Show a paragraph, or a list of points, unless it is empty."""
-        if not isinstance(sentences, str):
-            _show("".join(f"<li>{escape(sentence)}</li>" for sentence in sentences), "<ul>{}</ul>")
-        else:
-            _show(escape(sentences), "<p>{}</p>")
+    def say(self, sentences: Iterable[str]) -> None:
+        """Show a list of points, unless it is empty."""
+        points = list(sentences)
+        self.findings += [p for p in points if isinstance(p, Finding) and p not in self.findings]
+        self.findings.sort(key=lambda finding: isinstance(finding, MinorFinding))
+        _show("".join(f"<li>{escape(point)}</li>" for point in points), "<ul>{}</ul>")
 
     def note(self, text: str) -> None:
         """Show small print."""
         _show(escape(text), '<p class="note">{}</p>')
 
-    def list_files(self) -> None:
-        self.note(
-            f"Beside its report, qmlib analyze writes {', '.join(self.files)} and the figures. "
-            "Open report.ipynb in JupyterLab to see the code and carry on."
-        )
+    def table(self, frame: pd.DataFrame, name: str | None = None, most: int = 20) -> None:
+        """Show the first rows of a table, unless it is empty. With a `name`, save all of it.
 
-    def table(self, frame: pd.DataFrame, name: str | None = None, most: int = 40) -> None:
-        """Show the first rows of a table, unless it is empty. With a `name`, save all of it."""
+        Columns whose names begin with "share" are shown in per cent.
+        """
         if name:
             self.save(name, frame)
         if frame.empty:
             return
         top = frame.head(most).reset_index(allow_duplicates=True)
-        head = "".join(f"<th>{escape(str(column))}</th>" for column in top.columns)
-        rows = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in top.itertuples(False))
-        _show(f"<table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>")
+        heads, columns = zip(*(_column(str(head), v) for head, v in top.items()), strict=True)
+        rows = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(*columns, strict=True))
+        kind = ' class="wide"' * (sum(len(str(head)) + 4 for head in top) > 48)
+        _show(f"<table{kind}><thead><tr>{''.join(heads)}</tr></thead><tbody>{rows}</tbody></table>")
         if len(frame) > len(top):
             rest = f" All are in {name}.csv." if name else ""
-            self.note(f"These are the first {len(top)} of {len(frame):,} rows.{rest}")
+            self.note(f"These are the first {len(top):,} of {len(frame):,} rows.{rest}")
 
     def save(self, name: str, frame: pd.DataFrame) -> None:
         """Write `name`.csv, with the index as its first columns."""
@@ -74,67 +97,58 @@ class Report:
             text = write_csv(frame.reset_index(allow_duplicates=True))
             self._write(f"{name}.csv", str(text).encode(errors="replace"))
 
-    def figure(self, name: str, figure: Figure) -> None:
-        """Show and save a figure: a PNG or, if our font lacks its letters, an SVG.
+    def figure(self, name: str, axes: Any) -> None:
+        """Show and save what a `plot` returned: a PNG or, if our font lacks its letters, an SVG.
 
         The SVG keeps its text as text, and the reader's browser finds the fonts.
         """
+        figure = np.ravel(axes)[0].get_figure(root=True)
         kind = "png" if _has_all_letters(figure) else "svg"
         for text in figure.findobj(Text) if kind == "svg" else ():
             text.set_path_effects([])  # a halo would turn the letters into outlines
+        boxes = tile_boxes(figure)
+        if layout := figure.get_layout_engine():  # left in place, it makes saving draw twice
+            layout.execute(figure)
+            with plt.rc_context({"figure.constrained_layout.use": False}):
+                figure.set_layout_engine(None)
         with plt.rc_context({"svg.fonttype": "none"}):
             content = render(figure, kind)
         plt.close(figure)
         self._write(f"figures/{name}.{kind}", content)
         width, alt = round(100 * figure.get_figwidth()), name.replace("_", " ")
         if kind == "png":
-            display(Image(content, width=width, alt=alt))
+            display(Image(content, width=width, alt=alt, metadata={"tiles": boxes}))
         else:
-            _show(f'<img src="{_address("svg+xml", content)}" width="{width}" alt="{alt}">')
+            _show(image_tag("svg+xml", content, width, alt), '<div class="figure">{}</div>')
 
-    def pictures(self, heading: str, captions: Mapping[Path, str], cluster: int = 0) -> None:
-        """Show image files as thumbnails, beside a bar in the colour of their cluster."""
+    def pictures(self, heading: str, captions: Mapping[Path, str]) -> None:
+        """Show image files as thumbnails, each with its caption."""
         cards = "".join(
             f'<figure style="display:inline-block;vertical-align:top;margin:4px 8px 4px 0;'
-            f'width:{THUMBNAIL}px;font-size:10px;line-height:1.25;overflow-wrap:anywhere;white-space:pre-line">'
-            f'<img src="{_address("jpeg", _thumbnail(file))}" alt="" '
+            f'width:{THUMBNAIL}px;font-size:11px;line-height:1.25;overflow-wrap:anywhere">'
+            f'<img src="data:image/jpeg;base64,{b64encode(_thumbnail(file)).decode()}" alt="" '
             f'style="width:{THUMBNAIL}px;height:{THUMBNAIL}px;object-fit:contain">'
             f"<figcaption>{escape(caption).replace('/', '/<wbr>')}</figcaption></figure>"
             for file, caption in captions.items()
         )
-        colour = cluster_colours([cluster - 1])[0] if cluster else FAINT
-        bar = f"border-left:5px solid {colour};padding-left:12px;margin:10px 0"
         if cards:
-            _show(f'<div style="{bar}"><div><b>{escape(heading)}</b></div>{cards}</div>')
+            _show(f'<p style="break-after:avoid"><b>{escape(heading)}</b></p>{cards}')
 
     def _write(self, name: str, content: bytes) -> None:
         if self.folder is not None:
             write_whole(self.folder / name, content)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def number(value: float, digits: int = 3) -> str:
-    """A number for reading: a few significant digits, but every digit before the point."""
-    if not np.isfinite(value):
-        return "" if np.isnan(value) else f"{value}"
-    whole = 10 ** (digits - 1) <= abs(value) < 1e15
-    return (f"{value:,.0f}" if whole else f"{value + 0.0:.{digits}g}").replace("-", "−")
-
-
-def numbers(values: np.ndarray) -> list[str]:
-    """Several numbers, with digits enough to show how they differ."""
-    ratio = np.abs(values).max() / (np.ptp(values) or np.inf)
-    digits = int(np.clip(2 + np.log10(max(ratio, 1)), 3, 15))
-    return [number(value, digits) for value in values]
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, int | float):
-        return f'<td class="number">{number(value)}</td>'
-    return f"<td>{escape(str(value))}</td>"
+def _column(head: str, values: pd.Series) -> tuple[str, list[str]]:
+    """A column's heading and cells. Each cell names its column, for screens too narrow for rows."""
+    kind, texts = "", values.astype(str).fillna("")
+    if values.dtype.kind in "iuf":
+        written = pvalue if head == "p-value" else percent if head.startswith("share") else number
+        kind, texts = ' class="number"', values.map(written, na_action="ignore").fillna("")
+    elif texts.str.len().max() <= 16:
+        kind = ' class="short"'
+    cells = [f'<td{kind} title="{escape(head)}">{escape(text)}</td>' for text in texts]
+    return f"<th{kind}>{escape(head)}</th>", cells
 
 
 def _show(html: str, frame: str = "{}") -> None:
@@ -157,7 +171,3 @@ def _thumbnail(file: Path) -> bytes:
     content = BytesIO()
     paper.save(content, "jpeg", quality=80)
     return content.getvalue()
-
-
-def _address(kind: str, content: bytes) -> str:
-    return f"data:image/{kind};base64,{b64encode(content).decode()}"

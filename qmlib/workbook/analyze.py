@@ -1,7 +1,9 @@
 """`qmlib analyze`: run a template on a table or a folder of images, and publish the report."""
 
 import os
+import re
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,14 +15,19 @@ from qmlib.core import paths
 from qmlib.core.files import parquet_files
 from qmlib.core.progress import progress_bar
 from qmlib.reading.options import flag
-from qmlib.report.folder import check_free, publish, read_record
+from qmlib.report.folder import check_free, files_in, publish, read_record
 from qmlib.report.page import as_page
-from qmlib.workbook.execution import Executor, NotebookError, as_bytes, parameter_names
+from qmlib.workbook.execution import Executor, NotebookError, as_bytes
 
 TABLE_TEMPLATE = paths.NOTEBOOKS / "20_your_table.ipynb"
 IMAGE_TEMPLATE = paths.NOTEBOOKS / "21_your_images.ipynb"
 PAGE, NOTEBOOK = "report.html", "report.ipynb"
 _FAULTS_OF_INPUT = ("ValueError", "PermissionError", "FileNotFoundError")
+_INTRODUCTION = """# The analysis behind report.html
+
+Change a setting below, or any of the code, and run all cells. That writes no files. The findings
+are gathered at the end, and the cells that these settings do not use are folded."""
+_TABLE_SETTINGS = ("by", "label", "response", "n_clusters")  # the other options are the reader's
 
 
 def analyze(
@@ -31,15 +38,13 @@ def analyze(
 ) -> Path:
     """Write the report on `path` to `out`, and return its page.
 
-    `options` are the template's parameters; those that are None keep their defaults.
+    `options` are `by`, `label`, `response`, `n_clusters`, and those of `read_table`. Any that are
+    None keep their defaults.
     """
     if not (path.is_file() or path.is_dir()):
         raise ValueError(f"There is no file or folder {path}.")
     source = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its own name and suffix)
-    template = IMAGE_TEMPLATE if path.is_dir() and not parquet_files(path) else TABLE_TEMPLATE
-    options = {name: value for name, value in (options or {}).items() if value is not None}
-    for name in sorted(options.keys() - parameter_names(template)):
-        raise ValueError(f"{flag(name)} is for a table, and {path} is a folder of images.")
+    template, settings = _settings(path, options or {})
     out = out or Path(f"{source.name if path.is_dir() else source.stem}_report")
     check_free(out, [PAGE, NOTEBOOK, "clusters.csv"])
     if path.resolve() in {(out / name).resolve() for name in read_record(out)}:
@@ -48,13 +53,35 @@ def analyze(
     say(f"Analysing {path}")
     with TemporaryDirectory(prefix="qmlib-") as scratch:
         staged = Path(scratch)
-        notebook = _run(template, {"path": str(path.absolute()), **options, "report_dir": scratch})
-        _set_parameters(notebook, {"path": _seen_from(out, path), **options})
-        (staged / NOTEBOOK).write_bytes(as_bytes(notebook))
+        notebook = _run(template, {"path": str(path.absolute()), **settings, "report_dir": scratch})
         (staged / PAGE).write_bytes(as_page(notebook, source.name).encode(errors="replace"))
+        _set_parameters(notebook, {"path": _seen_from(out, path), **settings})
+        _fold_unused_sections(notebook)
+        (staged / NOTEBOOK).write_bytes(as_bytes(notebook))
         publish(staged, out, say)
     say(f"The report is {out / PAGE}")
     return out / PAGE
+
+
+def _settings(path: Path, options: Mapping[str, Any]) -> tuple[Path, dict[str, Any]]:
+    """The template that suits `path`, and its parameters."""
+    given = {name: value for name, value in options.items() if value is not None}
+    if not _holds_images(path):
+        settings = {name: given.pop(name, None) for name in _TABLE_SETTINGS}
+        return TABLE_TEMPLATE, settings | {"options": given}
+    for name in sorted(given.keys() - {"n_clusters"}):
+        raise ValueError(f"{flag(name)} is for a table, and {path} is a folder of images.")
+    return IMAGE_TEMPLATE, given
+
+
+def _holds_images(path: Path) -> bool:
+    """Whether this is a folder of images. One with Parquet files and no images is a table."""
+    if path.is_file() or not parquet_files(path):
+        return path.is_dir()
+    try:
+        return bool(files_in(path))
+    except ValueError:
+        return False
 
 
 def _run(template: Path, parameters: Mapping[str, Any]) -> NotebookNode:
@@ -78,8 +105,20 @@ def _seen_from(out: Path, path: Path) -> str:
 
 
 def _set_parameters(notebook: NotebookNode, parameters: Mapping[str, Any]) -> None:
-    """Make the notebook run from the report's folder, showing results but writing no files."""
-    lines = [f"{name} = {value!r}" for name, value in parameters.items()]
-    for cell in notebook.cells:
-        if cell.id == "injected-parameters":
-            cell.source = "\n".join(["# The settings of this report", *lines])
+    """Put the settings in the notebook's own cell, so that it runs from the report's folder."""
+    notebook.cells = [cell for cell in notebook.cells if cell.id != "injected-parameters"]
+    title, cell = notebook.cells[:2]
+    title.source = _INTRODUCTION
+    lines = (re.fullmatch(r"(\w+) = (.*?)(  # .*)", line) for line in cell.source.splitlines())
+    cell.source = "\n".join(
+        f"{line[1]} = {repr(parameters[line[1]]) if line[1] in parameters else line[2]}{line[3]}"
+        for line in filter(None, lines)
+    )
+
+
+def _fold_unused_sections(notebook: NotebookNode) -> None:
+    """Drop the prose of each section that showed nothing. Its code stays, for other settings."""
+    for prose, code in pairwise(list(notebook.cells)):
+        if prose.source.startswith("##") and code.cell_type == "code" and not code.outputs:
+            notebook.cells.remove(prose)
+            code.metadata["jupyter"] = {"source_hidden": True}

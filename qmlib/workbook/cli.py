@@ -55,12 +55,16 @@ def analyze(
     path: Annotated[
         Path,
         typer.Argument(
-            metavar="PATH", help="A table (CSV, TSV, Excel or Parquet), or a folder of images."
+            metavar="PATH",
+            help="A table (CSV, TSV, Excel, Parquet), or a folder of images or Parquet.",
         ),
     ],
     out: Annotated[Path | None, _option("DIR", "Where to write. Default: NAME_report.")] = None,
     by: Annotated[
         list[str] | None, _option("COLUMN", "Group raw rows into objects. Repeat to combine.")
+    ] = None,
+    label: Annotated[
+        str | None, _option("COLUMN", "Known groups, to test, to learn and to assign.")
     ] = None,
     clusters: Annotated[
         int | None, _option("K", "The number of clusters. Default: found from the data.", min=1)
@@ -102,6 +106,7 @@ def analyze(
 
     options: dict[str, Any] = {
         "by": by or None,
+        "label": label,
         "n_clusters": clusters,
         "response": response,
         "weights": weights,

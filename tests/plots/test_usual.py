@@ -39,9 +39,9 @@ def test_the_containers_name_their_objects_and_leave_the_style_alone():
 
 
 def test_k_means_draws_its_barycentres():
-    model = qmlib.WassersteinKMeans(2).fit(TABLE.at_levels([0, 0.5, 1]))
-    curves = [line.get_ydata() for line in model.plot()[1].lines]
-    np.testing.assert_allclose(curves, model.barycentres_.values[:, 1])
+    model = qmlib.WassersteinKMeans(2).fit(TABLE.at_levels([0, 1]))
+    bars = np.array(model.plot()[1].collections[0].get_segments())[..., 0]
+    np.testing.assert_allclose(bars, model.barycentres_.values[:, 1])
 
 
 def test_a_map_has_a_key_to_its_groups():

@@ -1,158 +1,267 @@
-"""The report's tables and sentences, on clusters that the tests set themselves."""
+"""Each kind of sentence, with its numbers worked out again from the input by pandas alone."""
 
-from types import SimpleNamespace
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from qmlib import AutoClustering, QuantileTable, pairwise_wasserstein
-from qmlib.reading.read import read_with_record
-from qmlib.report import captions, findings, summaries
+from qmlib import QuantileTable, compare_groups
+from qmlib.report import findings, partitions
+from qmlib.report.wording import number, numbers, percent
 
-LEVELS = (0, 0.25, 0.5, 0.75, 1)
-FLAT = np.array([-2, -1, 0, 1, 2])
+NUMBER = r"(−?[\d,]*\.?\d+)"
+ROWS = 40
 
 
-def fitted(labels, own=0.9, stability=1.0, asked=None):
-    labels = np.array(labels)
-    count, own = labels.max() + 1, np.broadcast_to(own, len(labels))[:, None]
-    membership = np.where(np.eye(count)[labels], own, (1 - own) / max(count - 1, 1))
-    return SimpleNamespace(
-        n_clusters=asked,
-        n_clusters_=count,
-        labels_=labels,
-        membership_=membership,
-        stability_=np.broadcast_to(stability, count),
+def said(report, pattern):
+    """The numbers and names in the sentence that matches. # is a number, and @ a name."""
+    found = re.search(re.escape(pattern).replace(r"\#", NUMBER).replace("@", r"(\w+)"), report.text)
+    assert found, report.text
+    return [
+        float(part.replace(",", "").replace("−", "-")) if re.fullmatch(NUMBER, part) else part
+        for part in found.groups()
+    ]
+
+
+def as_printed(values):
+    return pytest.approx(values, rel=0.006)
+
+
+def share_between(rows, variable, groups):
+    """With samples of one size, Wasserstein distances are those between the sorted rows."""
+    ordered = rows.sort_values(variable)
+    ordered["rank"] = ordered.groupby("shop").cumcount()
+    wide = ordered.pivot(index="shop", columns="rank", values=variable).loc[groups.index]
+    return 100 * wide.groupby(groups).transform("mean").var().sum() / wide.var().sum()
+
+
+@pytest.fixture(scope="module")
+def rows():
+    """30 shops of three kinds. `cost` follows `sales`, and `wait` differs only in its spread."""
+    random = np.random.default_rng(0)
+    shop = np.arange(30).repeat(ROWS)
+    sales = 100 + 30 * (shop % 3) + random.normal(0, 1.5, 30)[shop] + random.normal(0, 3, len(shop))
+    frame = pd.DataFrame({"shop": [f"s{n}" for n in shop], "sales": sales})
+    return frame.assign(
+        cost=300 - sales + random.normal(0, 4, 30)[shop] + random.normal(0, 6, len(shop)),
+        wait=random.normal(50, 1 + 2 * (shop % 3 == 2)),
+        kind=np.take(["low", "mid", "high"], shop % 3),
+        side=np.take(["east", "west"], shop % 2),
     )
 
 
-def spread_out(*middles):
-    return QuantileTable(
-        [[FLAT + middle] for middle in middles], LEVELS, ["a", "b", "c", "d", "e"], ["x"]
+@pytest.fixture(scope="module")
+def means(rows):
+    return rows.groupby("shop")[["sales", "cost", "wait"]].mean()
+
+
+@pytest.fixture(scope="module")
+def plain(analysed, rows):
+    return analysed(rows, by="shop", response="cost")
+
+
+@pytest.fixture(scope="module")
+def labelled(analysed, rows):
+    blanked = rows.assign(kind=rows["kind"].mask(rows["shop"].isin(["s0", "s1"])))
+    return analysed(blanked, by="shop", label="Kind")
+
+
+def saved(report, name):
+    return pd.read_csv(report.folder / f"{name}.csv", index_col=0)
+
+
+def test_what_was_read(plain, rows):
+    assert said(plain, "raw rows: # objects and # variables") == [30, 3]
+    assert said(plain, "There are # rows, # for each object") == [len(rows), ROWS]
+
+
+def test_the_files_of_the_first_release_keep_their_columns(plain):
+    columns = {
+        "clusters": "object|cluster|membership",
+        "memberships": "object|cluster 1|cluster 2|cluster 3",
+        "cluster_summary": "cluster|size|similarity|stability|members, most typical first",
+        "summary": "object|variable|mean|std|skewness",
+        "concepts": "cluster|variable|lower|upper",
+        "features": "variable|between clusters|mean compactness",
+        "pca_loadings": "variable|PC1|PC2|PC3",
+        "pca_scores": "object|level|PC1|PC2",
+        "lookup_table": "variable|from|to|response from|response to",
+        "predictions": "object|level|predicted|observed",
+    }
+    assert {name: "|".join(saved(plain, name).reset_index()) for name in columns} == columns
+
+
+def test_the_range_of_means(plain, means):
+    cost = means["cost"]
+    sentence = f"The mean of cost runs from # ({cost.idxmin()}) to # ({cost.idxmax()})"
+    assert said(plain, sentence) == as_printed([cost.min(), cost.max()])
+
+
+def test_the_link_is_the_rank_correlation_of_the_means(plain, means):
+    (value,) = said(
+        plain, "sales tend to have lower cost: the rank correlation of their means is #"
     )
+    assert value == pytest.approx(means.corr("spearman").loc["sales", "cost"], abs=0.005)
 
 
-def test_clusters_count_from_one_and_list_the_typical_first():
-    members = summaries.member_table(spread_out(0, 50, 9, 51, 4), fitted([0, 1, 0, 1, 0]))
-    assert members["cluster"].to_dict() == {"a": 1, "b": 2, "c": 1, "d": 2, "e": 1}
-    assert summaries.typical_first(members) == {1: ["e", "a", "c"], 2: ["b", "d"]}
-    assert summaries.worth_naming(members)[:2] == ["b", "e"]
+def test_the_clusters_sizes_shares_and_means(plain, rows, means):
+    cluster = saved(plain, "clusters")["cluster"]
+    assert said(plain, "fall into # clusters, of # each") == [3, *cluster.value_counts().unique()]
+    shares = pd.Series({name: share_between(rows, name, cluster) for name in means})
+    (overall,) = said(plain, "gaps between. They account for #% of the variance")
+    assert overall == pytest.approx(shares.mean(), abs=1.5)
+    assert said(plain, "Next comes @ (#% of") == pytest.approx(["cost", shares["cost"]], abs=1)
+    assert said(plain, "The clusters differ most in @") == [shares.idxmax()]
+    averages = means["sales"].groupby(cluster).mean().sort_values()
+    expected = [part for pair in averages.items() for part in pair[::-1]]
+    sentence = "The mean averages # in cluster #, # in cluster # and # in cluster #"
+    assert said(plain, sentence) == as_printed(expected)
 
 
-def test_weak_clusters_and_doubtful_objects_are_named():
-    clusters = fitted([0, 1, 0, 1, 0], own=[0.69, 0.7, 0.9, 0.55, 1], stability=[0.85, 0.5])
-    members = summaries.member_table(spread_out(0, 50, 9, 51, 4), clusters)
-    count, firmness, doubts = findings.on_clusters(members, clusters)
-    assert count == "The 5 objects fall into 2 clusters, of 3 and 2."
-    assert firmness.startswith("Treat cluster 2 as tentative") and "chance" in firmness
-    assert doubts.endswith(": d, a.")
-    assert summaries.doubtful(members, clusters)["next best"].tolist() == [1, 2]
+def test_the_map_holds_the_share_that_it_claims(plain):
+    scores = saved(plain, "objects")[["PC1", "PC2"]]
+    (share,) = said(plain, "The map shows #% of the variance")
+    assert share == pytest.approx(100 * scores.var(ddof=0).sum() / 3, abs=1)  # 3 scaled variables
 
 
-@pytest.mark.parametrize(("asked", "opening"), [(None, "No clear gap"), (1, "As asked")])
-def test_one_cluster(asked, opening):
-    clusters = fitted([0] * 5, own=1, asked=asked)
-    members = summaries.member_table(spread_out(0, 1, 2, 3, 9), clusters)
-    first, second, *_ = findings.on_clusters(members, clusters)
-    assert first.startswith(opening)
-    assert second == "The most typical object is d, and the least typical is e."
+def test_the_attribute_that_explains_most(plain, rows, means):
+    kind = rows.groupby("shop")["kind"].first()
+    expected = np.mean([share_between(rows, name, kind) for name in means])
+    assert said(plain, "The 3 groups by kind account for #%") == pytest.approx([expected], abs=1.5)
+    assert said(plain, "where chance would give #%") == [round(100 * 2 / 29)]
+    assert "no clear difference by side" in plain.text
+
+
+def test_the_errors_of_prediction(plain, rows):
+    table = saved(plain, "predictions")
+    medians = table.query("level == '50%'")["observed"].sort_index()
+    assert medians.tolist() == pytest.approx(rows.groupby("shop")["cost"].median().tolist())
+    error, baseline = said(plain, "its quantiles are off by # on average, against # when")
+    assert error == as_printed((table["predicted"] - table["observed"]).abs().mean())
+    guess = table.groupby("level")["observed"].transform("median")
+    assert baseline == pytest.approx((guess - table["observed"]).abs().mean(), rel=0.1)
+    assert "rests most on sales" in plain.text
+
+
+def test_the_slopes_of_the_means_are_least_squares(plain, means):
+    covariance = means.cov()
+    slopes = np.linalg.solve(
+        covariance.drop("cost").drop(columns="cost"), covariance["cost"].drop("cost")
+    )
+    assert saved(plain, "coefficients").loc["mean", "estimate"].tolist() == pytest.approx(slopes)
+
+
+def test_known_groups_and_the_objects_without_one(labelled, rows, means):
+    kind = rows.groupby("shop")["kind"].first().drop(["s0", "s1"])
+    expected = np.mean([share_between(rows, name, kind) for name in means])
+    (share,) = said(labelled, "differ (permutation test, p = 0.001). They account for #%")
+    assert share == pytest.approx(expected, abs=1.5)
+    averages = means["sales"].groupby(kind).mean()[["low", "mid", "high"]].tolist()
+    assert said(labelled, "averages # in low, # in mid and # in high") == as_printed(averages)
+    confusions = saved(labelled, "confusions")
+    assert confusions.sum(axis=1).to_dict() == kind.value_counts().to_dict()
+    errors, commonest = len(kind) - np.trace(confusions), kind.value_counts(normalize=True).max()
+    assert said(labelled, "the wrong group for # of #") == [errors, len(kind)]
+    assert said(labelled, "against #% for always") == [round(100 * (1 - commonest))]
+    assigned = pd.read_csv(labelled.folder / "assigned.csv")
+    assert list(assigned) == ["object", "label", "probability"]
+    assert assigned.set_index("object")["label"].to_dict() == {"s0": "low", "s1": "mid"}
+
+
+def test_a_difference_in_spread_and_an_odd_object(analysed, rows):
+    waits = rows[["shop", "wait", "kind"]].copy()
+    waits.loc[waits["shop"] == "s4", "wait"] += 2.5
+    report = analysed(waits, by="shop", label="kind")
+    shops = waits.groupby("shop")["wait"]
+    spreads = shops.std(ddof=0).groupby(waits.groupby("shop")["kind"].first()).mean()
+    *_, widest = said(report, "standard deviation averages # in @, # in @ and # in high")
+    assert widest == as_printed(spreads["high"])
+    sentence = "s4 stands out for its mean of wait (#, against a median of #)"
+    assert said(report, sentence) == as_printed([shops.mean()["s4"], shops.mean().median()])
+
+
+def test_a_continuum_is_cut_into_the_best_segments():
+    middles = pd.Series(np.linspace(0, 1, 60))
+    table = QuantileTable.from_intervals(middles, middles + 1)
+    segments, curve = partitions.best_segments(table)
+    assert segments.is_monotonic_increasing and segments.nunique() == 3
+    assert curve[3] == pytest.approx(8 / 9, abs=0.005)  # three equal parts of a uniform
+    between = middles.groupby(segments.to_numpy()).transform("mean").var() / middles.var()
+    assert curve[3] == pytest.approx(between) == partitions.share_explained(table, segments)
+
+
+def test_shuffled_labels_give_no_finding_on_the_groups(analysed, rows):
+    shuffled = np.random.default_rng(0).permutation(rows["kind"][::ROWS]).repeat(ROWS)
+    report = analysed(rows.assign(kind=shuffled), by="shop", label="kind")
+    assert "no clear evidence that the 3 groups by kind differ" in report.findings[0]
+    assert "The groups differ" not in report.text and "That is no clear gain" in report.text
+
+
+def test_shuffled_rows_give_no_finding_though_their_variables_are_correlated(analysed, rows):
+    shuffled = np.random.default_rng(0).permutation(rows["shop"])
+    report = analysed(rows.assign(shop=shuffled), by="shop", response="cost")
+    assert [finding.split(":")[0].split(",")[0] for finding in report.findings] == [
+        "There is no clear sign that the 30 objects differ",
+        "The objects do not clearly differ in cost",
+    ]
+    assert "tend to have" not in report.text
+
+
+def test_intervals_of_pure_noise_give_no_claim(analysed):
+    middles = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 8))).add_prefix("v")
+    frame = pd.concat([middles.add_suffix("_min"), middles.add_suffix("_max") + 1], axis=1)
+    report = analysed(frame.assign(name=[f"n{n}" for n in range(40)]), response="v0")
+    claims = [finding for finding in report.findings if not finding.startswith("No ")]
+    assert [claim.split(" runs from")[0] for claim in claims] == ["The midpoint of v0"]
+
+
+def test_a_link_is_rarely_claimed_among_many_unrelated_variables():
+    random = np.random.default_rng(0)
+    tables = (QuantileTable.from_intervals(x, x + 1) for x in random.normal(size=(100, 25, 12)))
+    assert sum(any(findings.on_link(table, None)) for table in tables) <= 2
+
+
+def test_variables_on_which_the_objects_agree_are_named(rows):
+    table = QuantileTable.from_samples(
+        rows[["shop", "sales"]].assign(noise=[*range(ROWS)] * 30), "shop"
+    )
+    (sentence,) = findings.on_sampling(table, compare_groups(table))
+    assert sentence.endswith("There is no clear difference in noise.")
 
 
 @pytest.mark.parametrize(
-    ("first", "trait"),
+    ("columns", "n_clusters", "expected"),
     [
-        (FLAT + 5, "higher y (mean 5 against 0)"),
-        (FLAT - 5, "lower y (mean −5 against 0)"),
-        (FLAT * 3, "a wider spread of y (standard deviation 3.46 against 1.15)"),
-        (FLAT / 2, "a narrower spread of y (standard deviation 0.577 against 1.15)"),
-        ([-1.4, -1.4, 0, 1.4, 1.4], "a differently shaped distribution of y"),
+        ({"x_min": [1, 5], "x_max": [2, 7]}, 2, "2 (clusters|segments), of 1 each"),
+        ({"x_min": [1] * 6, "x_max": [2] * 6, "y_min": 3, "y_max": 3}, None, "all alike"),
+        ({"x": [0, 1, 2, 9], "y": [0, 3, 1, 9]}, 1, "kept in one cluster"),
     ],
+    ids=["two objects, one variable", "identical objects", "single numbers"],
 )
-def test_a_cluster_is_described_by_what_sets_it_apart(first, trait):
-    values = [[1000 * (FLAT + noise), y] for y in (first, FLAT) for noise in (0, 1)]
-    table = QuantileTable(values, LEVELS, list("abcd"), ["large noise", "y"])
-    members = summaries.member_table(table, fitted([0, 0, 1, 1]))
-    described, shares = findings.on_differences(table, members)
-    assert described == f"Beside the rest, cluster 1 (such as a) has {trait}."
-    assert "100% of the variation in y" in shares and "0% in large noise" in shares
-
-
-def test_a_forced_split_describes_the_smaller_group():
-    table, clusters = spread_out(0, 0.1, 3, 0.2, 0.3), AutoClustering()
-    clusters.n_clusters_ = 1
-    (sentence,) = findings.on_forced_split(table, clusters)
-    assert sentence.endswith("4 and 1. The second holds c. It has higher x (mean 3 against 0.15).")
-
-
-def test_separation_agrees_with_pairwise_distances():
-    table = QuantileTable(np.sort(np.random.default_rng(0).normal(size=(7, 2, 5))), LEVELS)
-    labels = np.array([0, 0, 1, 2, 1, 0, 2])
-    shares = summaries.separation(table, summaries.member_table(table, fitted(labels)))
-    for name in table.variables:
-        squares = pairwise_wasserstein(table.select(name)) ** 2
-        within = sum(squares[labels == c][:, labels == c].mean(0).sum() for c in range(3))
-        assert shares[name] == pytest.approx(1 - within / squares.mean(0).sum(), abs=1e-6)
-
-
-def test_one_outlier_does_not_stretch_a_concept():
-    rows = pd.DataFrame({"g": np.repeat(list("abc"), 101), "x": np.arange(303.0)})
-    rows.loc[100, "x"] = 1e9
-    table = QuantileTable.from_samples(rows, "g", np.linspace(0, 1, 11))
-    members = summaries.member_table(table, fitted([0, 0, 1]))
-    boxes = summaries.concepts(summaries.inner_ranges(table), members)
-    assert summaries.concept_ranges(boxes, ["x"])["x"].tolist() == ["10 to 191", "212 to 292"]
-
-
-@pytest.mark.parametrize("levels", [(0, 1), (0, 0.5, 1), (0.9, 0.95, 0.99)])
-def test_ranges_stay_whole_without_two_inner_levels(levels):
-    table = QuantileTable([[levels]], levels)
-    assert summaries.inner_ranges(table).values.tolist() == [[[levels[0], levels[-1]]]]
-
-
-def test_the_strongest_correlation_may_be_negative():
-    x = np.arange(6.0)
-    points = np.column_stack([x, [1, 0, 3, 2, 5, 4], -x])
-    (sentence,) = findings.on_correlation(
-        QuantileTable.from_intervals(points, points, None, [*"xyz"])
-    )
-    assert sentence.endswith("x and z (Wasserstein correlation −1).")
-
-
-def test_reading_tells_what_was_left_out_or_missing():
-    rows = pd.DataFrame({"g": [*"aaabb"], "x": [1, 2, None, 4, 5], "one": 1, "who": [*"vwxyz"]})
-    text = " ".join(captions.on_reading(*read_with_record(rows, "g")))
-    assert "5 rows, 2 to 3 for each" in text and "1 in x" in text
-    assert text.count("who") == 1 and "attributes: 'one'" in text
+def test_tiny_tables(analysed, columns, n_clusters, expected):
+    frame = pd.DataFrame(columns).rename(lambda n: f"n{n}").rename_axis("name").reset_index()
+    text = analysed(frame, n_clusters=n_clusters).text
+    assert re.search(expected, text) and not re.search(r"\bnan\b", text)
 
 
 @pytest.mark.parametrize(
-    ("directions", "error", "opening"),
-    [
-        ({}, 2.0, "No other variable helps"),
-        ({"x": 1}, 2.0, "The model of y is no better than a guess"),
-        ({"x": 1, "z": -1}, 1.0, "The response, y, rises with x, and falls with z"),
-    ],
+    ("count", "label", "message"),
+    [(ROWS, None, "two or more objects"), (None, "sales", "one value for each object")],
 )
-def test_regression_is_judged_against_its_baseline(directions, error, opening):
-    model = SimpleNamespace(response="y", variables_=[*directions], directions_=directions)
-    model.held_out_error_, model.baseline_error_ = error, 2.0
-    assert next(findings.on_regression(model)).startswith(opening)
+def test_refusals(analysed, rows, count, label, message):
+    with pytest.raises(ValueError, match=message):
+        analysed(rows[:count], by="shop", label=label)
 
 
-def test_thumbnails_are_capped_and_span_each_cluster():
-    names = [f"{'ab'[n % 2]}/{n}" for n in range(10_000)]
-    members = pd.DataFrame({"cluster": np.arange(10_000) % 2 + 1, "distance": range(10_000)}, names)
-    (_, heading, shown), _ = summaries.galleries(members)
-    assert heading == "Cluster 1: 24 of 5,000 images"
-    assert (len(shown), shown[0], shown[-1]) == (24, "a/0", "a/9998")
-    assert summaries.by_folder(members).to_numpy().tolist() == [[5000, 0], [0, 5000]]
-
-
-def test_a_middle_cluster_is_set_beside_its_nearest_and_not_described_by_noise():
-    values = [[FLAT + x, FLAT + noise] for x, noise in [(10, 0), (19, 0.3), (30, 0.1)] * 2]
-    values = np.array(values) + np.repeat([0, 1], 3)[:, None, None] * [[0], [1]]
-    table = QuantileTable(values, LEVELS, list("abcdef"), ["x", "noise"])
-    members = summaries.member_table(table, fitted([0, 1, 2] * 2))
-    middle = list(findings.on_differences(table, members))[1]
-    assert middle == "Beside cluster 1, cluster 2 (such as b) has higher x (mean 19 against 10)."
+def test_numbers_keep_the_digits_that_matter():
+    values = [0.012345, -1234567.8, 999.7, -0.0, 12.0]
+    assert [*map(number, values)] == ["0.0123", "−1,234,568", "1,000", "0", "12"]
+    assert numbers([2001.25, 2001.75]) == ["2001.2", "2001.8"]
+    assert [*map(percent, [0, 0.001, 0.5, 0.999, 1])] == [
+        "0%",
+        "under 1%",
+        "50%",
+        "over 99%",
+        "100%",
+    ]

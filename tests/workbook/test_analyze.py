@@ -6,16 +6,17 @@ import sys
 from html import escape
 from unittest import mock
 
+import matplotlib.pyplot as plt
 import nbformat
 import numpy as np
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from qmlib.core.paths import DATA
+from qmlib.core.paths import DATA, ROOT
+from qmlib.datasets.flights import load_flights
 from qmlib.report import report
-from qmlib.report.report import number, numbers
-from qmlib.workbook.analyze import TABLE_TEMPLATE
+from qmlib.workbook.analyze import IMAGE_TEMPLATE, TABLE_TEMPLATE
 from qmlib.workbook.cli import app
 
 NAMES = ["<script>alert(1)</script>", "=1+1", "$\\oops$", "東京", "**b** [a](http://b)", "007"]
@@ -32,16 +33,16 @@ def snapshot(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
-def run_here(notebook, monkeypatch, **parameters):
-    """Run a notebook's cells in this process, which is quicker. Return its names and its HTML."""
-    shown, names = [], {}
-    monkeypatch.setattr(report, "display", lambda output: shown.append(output.data))
-    for cell in nbformat.read(notebook, 4).cells:
-        if cell.cell_type == "code":
-            exec(cell.source, names)
-            if cell.metadata.get("tags") == ["parameters"]:
-                names |= parameters
-    return names, "".join(html for html in shown if isinstance(html, str))
+def run_here(notebook, monkeypatch):
+    """Run a notebook's cells in this process and save no picture, which is quicker."""
+    names = {}
+    monkeypatch.setattr(report, "display", lambda output: None)
+    monkeypatch.setattr(report.Report, "figure", lambda *_: plt.close("all"))
+    with plt.rc_context():
+        for cell in nbformat.read(notebook, 4).cells:
+            if cell.cell_type == "code":
+                exec(cell.source, names)
+    return names
 
 
 @pytest.fixture(scope="module")
@@ -71,30 +72,51 @@ def test_default_clusters_see_shape_despite_an_outlier(out):
 def test_the_page_stands_alone_and_names_stay_text(out):
     page = (out / "report.html").read_text("utf-8")
     body = page.partition("<body>")[2]
-    harmless = "h1 h2 h3 p ul li em div img table thead tbody tr th td"
+    harmless = "h1 h2 h3 p ul li em code div img table thead tbody tr th td"
     assert set(re.findall(r"<(\w+)", body)) <= set(harmless.split())
     assert set(re.findall(r'(?:src|href)="(\w*)', page)) == {"data"}
     assert f"<title>{escape(FILE)}</title>" in page
     assert re.findall("<h2>(.*)</h2>", body)[:2] == ["Findings", "What was read"]
-    assert "rises with &lt;i&gt;$x$" in body and "attributes: &#x27;unit" in body
+    assert "&lt;i&gt;$x$" in body and "attributes: &#x27;unit" in body
     assert "AutoClustering" not in body and str(out.parent) not in page
 
 
 def test_letters_that_the_font_lacks_are_left_to_the_browser(out):
     assert ">東京<" in (out / "figures" / "distributions.svg").read_text("utf-8")
-    assert (out / "figures" / "features.png").exists()
+    assert (out / "figures" / "predictions.png").exists()
     cells = nbformat.read(out / "report.ipynb", 4).cells
     assert {o.output_type for cell in cells for o in cell.get("outputs", [])} == {"display_data"}
 
 
-def test_the_notebook_reruns_from_its_folder_and_writes_nothing(out, tmp_path, monkeypatch):
+def test_every_object_is_on_the_page_and_unused_sections_are_nowhere(out):
+    page, notebook = ((out / name).read_text("utf-8") for name in ("report.html", "report.ipynb"))
+    assert all(f">{escape(name)}<" in page for name in NAMES)
+    assert "known groups</h2>" not in page and "## The known groups" not in notebook
+    assert str(out.parent) not in notebook and str(ROOT) not in notebook
+    assert set(re.findall(r"from (qmlib\S*) import", notebook)) == {"qmlib", "qmlib.report"}
+
+
+def test_the_notebook_reruns_from_its_folder_with_another_response(out, tmp_path, monkeypatch):
     moved = shutil.copytree(out.parent, tmp_path / "moved")
+    notebook = moved / "out" / "report.ipynb"
+    notebook.write_bytes(notebook.read_bytes().replace(b"response = 'Y'", b"response = '<i>$x$'"))
     before = snapshot(moved)
     monkeypatch.chdir(moved / "out")
-    names, _ = run_here("report.ipynb", monkeypatch)
-    assert names["path"] == f"../{FILE}" and names["report"].folder is None
+    names = run_here(notebook, monkeypatch)
+    assert names["path"] == f"../{FILE}" and names["model"].response == "<i>$x$"
     assert names["members"]["cluster"].tolist() == [1, 2] * 8
     assert snapshot(moved) == before
+
+
+@pytest.mark.parametrize("template", [TABLE_TEMPLATE, IMAGE_TEMPLATE], ids=lambda path: path.stem)
+def test_a_template_runs_away_from_the_top_and_so_does_its_prose(template, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = run_here(template, monkeypatch)
+    prose = "".join(c.source for c in nbformat.read(template, 4).cells if c.cell_type == "markdown")
+    snippets = [code for code in re.findall("`(.*?)`", prose) if re.search(r"[(\[]", code)]
+    assert len(snippets) >= 3
+    for snippet in snippets:
+        assert eval(snippet, names) is not None or "to_csv" in snippet
 
 
 def test_a_fault_in_the_data_is_one_line_and_spares_the_earlier_report(out, tmp_path):
@@ -124,55 +146,40 @@ def test_images_in_subfolders_with_the_default_output_folder(tmp_path, monkeypat
         (tmp_path / "my.photos" / f"{kind}&").mkdir(parents=True, exist_ok=True)
         shutil.copy(image, tmp_path / "my.photos" / f"{kind}&" / name)
     (tmp_path / "my.photos" / "notes.txt").touch()
+    (tmp_path / "my.photos" / "labels.parquet").touch()
     (tmp_path / "textalloc.py").write_text("raise SystemError('shadowed')")
     monkeypatch.chdir(tmp_path)
     assert analyze("my.photos", "--clusters", 3).exit_code == 0
     clusters = pd.read_csv("my.photos_report/clusters.csv")
     assert clusters["cluster"].tolist() == [1] * 4 + [2] * 4 + [3] * 4
     page = (tmp_path / "my.photos_report" / "report.html").read_text("utf-8")
-    assert page.count("data:image/jpeg") == 12 and "cord&amp;/<wbr>1.jpg" in page
-    assert "notes.txt" in page and "12 of the 12 images" in page
-    assert "Doubtful" not in page  # a section with nothing to show is left out
+    assert page.count("data:image/jpeg") == 12 + 5 and "cord&amp;/<wbr>1.jpg" in page
+    assert "notes.txt" in page and "The 3 groups by subfolder differ" in page
 
 
-@pytest.mark.parametrize(
-    ("text", "n_clusters", "expected"),
-    [
-        ("name,x_min,x_max\na,1,2\nb,5,7\n", 2, "2 clusters, of 1 each"),
-        ("name,x_min,x_max,y_min,y_max\na,1,2,3,3\nb,1,2,3,3\nc,1,2,3,3\n", None, "all alike"),
-        ("name,x,y\na,0,0\nb,1,3\nc,2,1\nd,9,9\n", 1, "rests on 2 of the 4 objects"),
-    ],
-    ids=["two objects, one variable", "identical objects", "single numbers"],
-)
-def test_tiny_tables(text, n_clusters, expected, monkeypatch, tmp_path):
-    (tmp_path / "t.csv").write_text(text)
-    _, html = run_here(TABLE_TEMPLATE, monkeypatch, path=tmp_path / "t.csv", n_clusters=n_clusters)
-    assert expected in html and not re.search(r"\bnan\b", html)
-
-
-def test_one_object_is_refused(monkeypatch, tmp_path):
-    (tmp_path / "t.csv").write_text("name,x_min,x_max\na,1,2\n")
-    with pytest.raises(ValueError, match="two or more objects"):
-        run_here(TABLE_TEMPLATE, monkeypatch, path=tmp_path / "t.csv")
+def test_a_folder_of_parquet_files_gives_the_means_of_pandas(tmp_path, monkeypatch):
+    flights = load_flights()[["carrier", "arr_delay"]]
+    (tmp_path / "flights").mkdir()
+    flights[:100_000].to_parquet(tmp_path / "flights" / "0.parquet")
+    flights[100_000:].to_parquet(tmp_path / "flights" / "1.parquet")
+    monkeypatch.chdir(tmp_path)
+    assert analyze("flights", "--by", "carrier").exit_code == 0
+    means = pd.read_csv("flights_report/summary.csv", index_col="object")["mean"]
+    assert means.to_dict() == pytest.approx(
+        flights.groupby("carrier")["arr_delay"].mean().to_dict()
+    )
 
 
 def test_every_kind_of_output_escapes_names(monkeypatch):
     shown, name = [], "<u>&lt;"
     monkeypatch.setattr(report, "display", lambda output: shown.append(output.data))
     page = report.Report()
-    page.say(name)
     page.say([name])
     page.note(name)
     page.table(pd.DataFrame({name: [name]}, [name]))
     page.pictures(name, {DATA / "examples" / "fabrics" / "cord_1.jpg": name})
-    assert [html.count(escape(name)) for html in shown] == [1, 1, 1, 3, 2]
+    assert [html.count(escape(name)) for html in shown] == [1, 1, 4, 2]
     assert all("mathjax_ignore" in html for html in shown)
-
-
-def test_numbers_keep_the_digits_that_matter():
-    values = [0.012345, -1234567.8, 999.7, -0.0, 12.0]
-    assert [*map(number, values)] == ["0.0123", "−1,234,568", "1,000", "0", "12"]
-    assert numbers(np.array([2001.25, 2001.75])) == ["2001.2", "2001.8"]
 
 
 def test_help_imports_nothing_heavy():

@@ -1,60 +1,44 @@
-"""The figures of a report on images. `clusters` numbers each image's cluster from 1."""
+"""The five parts of the densities that `DensitySet.from_images` makes by default."""
 
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from qmlib.densities.density_set import DensitySet
-from qmlib.plots.densities import cluster_colours, membership_bars
+from qmlib.plots.keys import Key
+from qmlib.plots.panels import evenly
 from qmlib.plots.style import FAINT, GREY, PALETTE
-from qmlib.report.short_names import evenly
 
-MOST_CURVES, MOST_BARS = 60, 600
+MOST_CURVES = 60
 _HUES = ("red", "yellow", "green", "cyan", "blue", "magenta")
 _AXES = {
-    "pattern": "Kind of neighbourhood, peak to pit",
     "contrast": "Local contrast (fourth root)",
     "relief": "Local contrast (standardised)",
+    "pattern": "Kind of neighbourhood, peak to pit",
     "grain": "From no direction (0) to one (1)",
+}
+IMAGE_PARTS = ("colour", *_AXES)
+MARGINAL_NAMES = {
+    "colour, axis 1": "colour, from cyan to red",
+    "colour, axis 2": "colour, from blue to yellow",
+    **{f"{part}, axis 2": part for part in _AXES},
 }
 
 
-def image_parts(densities: DensitySet, clusters: pd.Series) -> Figure:
-    """A panel for each part of the robust densities: some images faint, cluster means bold."""
-    labels = clusters.to_numpy()
-    numbers = np.unique(labels)[: len(PALETTE)]
-    centres = densities.mixtures(labels == numbers[:, None])
-    chosen = evenly(np.argsort(labels, kind="stable"), MOST_CURVES)
-    sample, colours = densities[chosen], cluster_colours(labels[chosen] - 1)
-    figure = plt.figure(figsize=(9, 4.8))
-    for place, part in enumerate(densities.parts, 1):
-        ax = figure.add_subplot(2, 3, place, title=part.capitalize())
-        if part == "colour":
-            _colour_wheel(ax, sample.part(part), colours, centres.part(part))
-            continue
-        _curves(ax, sample.part(part), colours, linewidth=0.5, alpha=0.25)
-        _curves(ax, centres.part(part), PALETTE, linewidth=1.8)
+def image_part(ax: Axes, densities: DensitySet, part: str, key: Key) -> None:
+    """Draw one part: some images faintly, and the mean of each of the first ten groups in bold."""
+    densities, numbers, colour_of = densities.part(part), key.numbers, key.colours
+    centres = densities.mixtures(numbers == np.arange(len(key.styles))[: len(PALETTE), None])
+    sample = densities[np.argsort(numbers, kind="stable")[evenly(len(numbers), MOST_CURVES)]]
+    colours = [colour_of[name] for name in sample.objects]
+    if part == "colour":
+        _colour_wheel(ax, sample, colours, centres)
+    else:
+        _curves(ax, sample, colours, linewidth=0.5, alpha=0.25)
+        _curves(ax, centres, PALETTE, linewidth=1.8)
         ax.set(xlabel=_AXES[part], ylabel="Density", ylim=(0, None))
-        ax.locator_params(nbins=4)
-    keys = [Line2D([], [], color=colour) for colour in PALETTE[: len(numbers)]]
-    names = [f"cluster {number}" for number in numbers]
-    figure.legend(keys, names, loc="center", bbox_to_anchor=(0.85, 0.27), labelcolor="linecolor")
-    return figure
-
-
-def memberships(shares: pd.DataFrame, members: pd.DataFrame) -> Figure:
-    """A stacked bar for each image: cluster by cluster, the surest first."""
-    order = evenly(np.lexsort([-members["membership"], members["cluster"]]), MOST_BARS)
-    figure, ax = plt.subplots(figsize=(8, 2.1))
-    groups = members["cluster"].iloc[order].astype(str).tolist()
-    membership_bars(ax, shares.iloc[order], groups=groups if shares.shape[1] <= 20 else None)
-    ax.set_xlabel("Images, by cluster")
-    return figure
 
 
 def _curves(ax: Axes, part: DensitySet, colours: list[str], **line: Any) -> None:

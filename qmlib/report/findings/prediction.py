@@ -1,0 +1,53 @@
+"""How well the other variables predict the response."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+from scipy.special import stdtr
+
+from qmlib.quantiles.table import QuantileTable
+from qmlib.report.findings.objects import differ
+from qmlib.report.wording import SIGNIFICANCE, Finding, number, series
+
+
+def on_prediction(model: Any, predictions: pd.DataFrame, sampling: Any = None) -> Iterator[str]:
+    """What predicts the response, and how well on objects that the model has not seen."""
+    if not differ(sampling, model.response):
+        yield Finding(
+            f"The objects do not clearly differ in {model.response}, so a model of it may predict "
+            "only sampling noise."
+        )
+        return
+    if not model.variables_:
+        yield Finding(f"No other variable clearly helps to predict {model.response}.")
+        return
+    what = "its quantiles are" if "level" in predictions.index.names else "it is"
+    errors = (
+        f"On objects left out, {what} off by {number(model.held_out_error_)} on average, against "
+        f"{number(model.baseline_error_)} when the other variables are ignored."
+    )
+    if _gain_pvalue(predictions) > SIGNIFICANCE:
+        yield Finding(f"The other variables do not clearly predict {model.response}. {errors}")
+    else:
+        chief = model.importances_.index[0]
+        yield Finding(f"The prediction of {model.response} rests most on {chief}. {errors}")
+        if rest := model.variables_[1:]:
+            yield f"The model also draws on {series(rest, 5)}. None of this shows a cause."
+
+
+def on_predictors(predictors: QuantileTable, table: QuantileTable) -> str:
+    """A caution, if the linear model was given only some of the variables."""
+    return (
+        "There are too many variables for this model, so it has only those that predicted best. "
+        "They were chosen on these same data, so the intervals are too narrow."
+    ) * (predictors.variables != table.variables)
+
+
+def _gain_pvalue(predictions: pd.DataFrame) -> float:
+    """A one-sided t test, over objects, that the model errs less than the median does."""
+    observed, predicted = (predictions[side] for side in ("observed", "predicted"))
+    by_level = "level" in predictions.index.names
+    median = observed.groupby("level").transform("median") if by_level else observed.median()
+    gains = ((observed - median).abs() - (observed - predicted).abs()).groupby("object").mean()
+    return float(stdtr(len(gains) - 1, -gains.mean() / (gains.sem() or 1e-300)))

@@ -1,0 +1,154 @@
+"""The tables of a report, from fitted models.
+
+`groups` is a label for each object, as a Series by name; it may have gaps.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from qmlib.core.container import Container
+from qmlib.plots.keys import Key
+from qmlib.quantiles.levels import level_name, level_weights
+from qmlib.quantiles.table import QuantileTable
+from qmlib.report.wording import numbers
+from qmlib.statistics.aspects import ASPECTS, aspects_of, variables_of
+from qmlib.statistics.groups import compare_groups
+
+
+def moments(table: QuantileTable, moment: str = "mean") -> pd.DataFrame:
+    """Objects × variables: the "mean" or the "std" of each distribution."""
+    place = ["mean", "std"].index(moment)
+    values = np.transpose([column.moments()[:, place] for column in table.distributions])
+    return pd.DataFrame(values, table.index, list(table.variables))
+
+
+def variables(table: QuantileTable) -> pd.DataFrame:
+    """A row for each variable. Those on which the objects overlap least come first."""
+    means, spreads = moments(table, "mean"), moments(table, "std")
+    between, within = means.var(ddof=0), (spreads**2).mean()
+    columns = {
+        "lowest mean": means.min(),
+        "median mean": means.median(),
+        "highest mean": means.max(),
+        "median standard deviation": spreads.median(),
+        "share between objects": (between / (between + within)).fillna(0).round(9),
+    }
+    frame = pd.DataFrame(columns).rename_axis("variable")
+    return frame.sort_values("share between objects", ascending=False, kind="stable")
+
+
+def separation(objects: Any, groups: pd.Series, comparison: Any = None) -> pd.DataFrame:
+    """The share of each variable's variance that lies between the groups, from the largest down.
+
+    With the groups' `comparison`, each variable has its p-value too.
+    """
+    objects, index = objects[groups.notna()], pd.Index(variables_of(objects), name="variable")
+    between, total = pd.DataFrame(0.0, index, ASPECTS), pd.Series(0.0, index)
+    for variable, aspect, points, _ in aspects_of(objects):
+        centred = pd.DataFrame(points - points.mean(axis=0))
+        by_group = centred.groupby(groups.dropna().to_numpy())
+        between.loc[variable, aspect] = by_group.size() @ (by_group.mean() ** 2).sum(axis=1)
+        total[variable] += np.square(centred.to_numpy()).sum()
+    shares = (between.sum(axis=1) / total).fillna(0).round(6).to_frame("share explained")
+    if isinstance(objects, QuantileTable):
+        shares["mostly in"] = between.idxmax(axis=1)
+    if comparison is not None:
+        shares["p-value"] = comparison.by_variable["pvalue"]
+    return shares.sort_values("share explained", ascending=False, kind="stable")
+
+
+def by_group(table: QuantileTable, groups: pd.Series, moment: str = "mean") -> pd.DataFrame:
+    """Groups × variables: the average, over a group's objects, of their "mean" or "std"."""
+    averages = moments(table, moment).groupby(groups).mean()
+    return averages.loc[Key(groups.dropna().index, groups.dropna()).groups]
+
+
+def explained(objects: Container, attributes: pd.DataFrame) -> pd.DataFrame:
+    """How much of the variance each attribute accounts for, by its gain on chance.
+
+    The p-values are multiplied by the number of attributes, which is Bonferroni's adjustment.
+    """
+    count, rows = attributes.shape[1], {}
+    for name, groups in attributes.items():
+        test = compare_groups(objects, groups, permutations=max(999, 200 * count))  # type: ignore[call-overload]
+        chance = (len(test.sizes) - 1) / (len(objects) - 1)
+        rows[name] = len(test.sizes), test.share_explained, chance, min(count * test.pvalue, 1)
+    columns = ["groups", "share explained", "share by chance", "p-value"]
+    frame = pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("attribute")
+    left = (1 - frame["share explained"]) / (1 - frame["share by chance"])
+    return frame.iloc[left.argsort(kind="stable")]
+
+
+def confusions(classifier: Any) -> pd.DataFrame:
+    """Known groups × the groups that the objects were given when left out."""
+    return classifier.confusion_.add_prefix("as ").rename_axis("group")
+
+
+def reasons(objects: Container, outliers: Any, most: int = 5) -> pd.DataFrame:
+    """The highest scores of `find_outliers`, with all that it names, and the reason for each."""
+    summary = outliers.summary
+    top = summary[(np.arange(len(summary)) < most) | summary.index.isin(outliers.unusual)]
+    why = top["variable"].copy()
+    if isinstance(objects, QuantileTable):
+        for (variable, aspect), own in top.groupby(["variable", "aspect"]):
+            why[own.index] = _reasons(objects.select(variable), aspect, own.index)
+    return pd.DataFrame({"score": top["score"], "p-value": top["pvalue"], "why": why})
+
+
+def beside_typical(table: QuantileTable, outliers: Any) -> tuple[QuantileTable, list[str]]:
+    """The first outlier's variable, for up to three outliers on it and two typical objects.
+
+    The list says which are which.
+    """
+    named = outliers.summary.loc[outliers.unusual, "variable"]
+    odd = list(named.index[named == named.iloc[0]][:3])
+    usual = list(outliers.by_variable[named.iloc[0]].drop(odd).round(9).nsmallest(2).index)
+    kinds = ["typical"] * len(usual) + ["unusual"] * len(odd)
+    return table.select(named.iloc[0])[usual + odd], kinds
+
+
+def predictions(model: Any) -> pd.DataFrame:
+    """The observed response, and what was predicted with the object left out."""
+    sides = {"predicted": model.held_out_, "observed": model.observed_}
+    if isinstance(model.held_out_, pd.Series):
+        return pd.DataFrame(sides).rename_axis("object")
+    stacked = {side: quantiles.stack() for side, quantiles in sides.items()}
+    return pd.DataFrame(stacked).rename_axis(["object", "level"])
+
+
+def lookup_ranges(model: Any) -> pd.DataFrame:
+    """The lookup table as text, for its first three variables."""
+    blocks = model.table_.set_index("variable").loc[model.variables_[:3]]
+    pairs = {"value": ["from", "to"], "response": ["response from", "response to"]}
+    columns = {name: _ranges(blocks[ends]) for name, ends in pairs.items()}
+    return pd.DataFrame(columns, blocks.index)
+
+
+def features(tree: Any, separation: pd.DataFrame | None) -> pd.DataFrame:
+    """Both scores of each variable, best first. With one cluster there is only the tree's."""
+    compactness = tree.feature_ranking_.round(6).rename_axis("variable").to_frame()
+    if separation is None:
+        return compactness
+    return separation["share explained"].to_frame("between clusters").join(compactness)
+
+
+def _ranges(ends: pd.DataFrame) -> list[str]:
+    return [" to ".join(dict.fromkeys(numbers(pair))) for pair in ends.to_numpy()]
+
+
+def _reasons(table: QuantileTable, aspect: str, names: pd.Index) -> list[str]:
+    """For each object, the figure that shows how it departs on the table's one variable."""
+    if aspect == "shape":
+        columns = [f"{level_name(level)} quantile" for level in table.levels]
+        figures = pd.DataFrame(table.values[:, 0], table.index, columns)
+        weights = level_weights(table.levels)
+    else:
+        moment, word = ("mean", "mean") if aspect == "location" else ("std", "standard deviation")
+        figures, weights = moments(table, moment).set_axis([word], axis=1), np.ones(1)
+    usual, texts = figures.median(), []
+    for name, figure in ((figures.loc[names] - usual) ** 2 * weights).idxmax(axis=1).items():
+        this, median = numbers([figures.loc[name, figure], usual[figure]])
+        texts.append(f"{figure} of {table.variables[0]} ({this}, against a median of {median})")
+    return texts
