@@ -49,7 +49,8 @@ def test_python_examples_run(page, in_copy):
 
 
 def test_the_readmes_analyze_command_writes_a_report(in_copy):
-    command = re.search(r"qmlib analyze data/.*", prose(README))[0]
+    code, command = re.search(r'python -c "([^"]*)"\n(qmlib analyze .*)', prose(README)).groups()
+    exec(code, {})
     program, *arguments = shlex.split(command, comments=True)
     subprocess.run([Path(sys.executable).with_name(program), *arguments], check=True)
     assert list(Path().glob("*/report.html"))

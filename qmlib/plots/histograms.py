@@ -143,7 +143,7 @@ def _histograms(
         else:
             outlines.append(np.c_[along, place + 0.4 - 0.88 * height])
     inks = [colours.get(name, PALETTE[0]) for name in table.objects]
-    ax.add_collection(PolyCollection(outlines, facecolors=inks, linewidths=0))
+    ax.add_collection(PolyCollection(outlines, facecolors=inks, linewidths=0, snap=False))
     scale, count = "log" if in_logs else "linear", len(table)
     if upright:
         ax.set(yscale=scale, ymargin=0.04, xlim=(-0.55, count - 0.45))

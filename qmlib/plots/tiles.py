@@ -52,5 +52,5 @@ def tile_boxes(figure: Figure) -> list[list[int]]:
         places = filter(None, (ax.get_subplotspec() for ax in figure.axes))
         cells = dict.fromkeys(place.get_topmost_subplotspec() for place in places)
         boxes = [cell.get_position(figure) for cell in cells]
-    size = np.tile(figure.bbox.size.astype(int), 2)
+    size = np.tile(figure.bbox.size, 2).astype(int)
     return [(size * (b.x0, 1 - b.y1, b.x1, 1 - b.y0)).round().astype(int).tolist() for b in boxes]

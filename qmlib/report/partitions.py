@@ -16,7 +16,7 @@ from qmlib.core.types import Floats
 from qmlib.plots.keys import Key
 from qmlib.plots.panels import evenly
 from qmlib.quantiles.table import QuantileTable
-from qmlib.report.tables import by_group
+from qmlib.report.tables import moments
 from qmlib.statistics.coordinates import coordinates_of
 
 _COMPONENTS, _MOST_FITTED, _MOST_SEGMENTS = 20, 2000, 8
@@ -110,10 +110,10 @@ def concepts(table: QuantileTable, members: pd.DataFrame) -> pd.DataFrame:
 def described(table: QuantileTable, groups: pd.Series, variables: Sequence[str]) -> pd.DataFrame:
     """Each group's size, its average means on these variables, and its most typical members."""
     ordered = _typical_first(table, groups)
-    frame = by_group(table.select(variables), groups).add_prefix("mean ")
+    frame = moments(table.select(variables)).groupby(groups).mean().add_prefix("mean ")
     frame.insert(0, "size", groups.value_counts())
     frame["most typical"] = pd.Series({group: listing(own, 3) for group, own in ordered.items()})
-    return frame.rename_axis(groups.name)
+    return frame.loc[list(ordered)]
 
 
 def galleries(images: Any, groups: pd.Series | None) -> dict[str, list[str]]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from qmlib.core.container import Container
-from qmlib.plots.keys import Key
+from qmlib.core.types import Floats
 from qmlib.quantiles.levels import level_name, level_weights
 from qmlib.quantiles.table import QuantileTable
 from qmlib.report.wording import numbers
@@ -22,6 +22,23 @@ def moments(table: QuantileTable, moment: str = "mean") -> pd.DataFrame:
     place = ["mean", "std"].index(moment)
     values = np.transpose([column.moments()[:, place] for column in table.distributions])
     return pd.DataFrame(values, table.index, list(table.variables))
+
+
+def measures(table: QuantileTable, aspect: str) -> tuple[pd.DataFrame, Floats]:
+    """The figures that can show an aspect of the table's one variable, and the weight of each."""
+    if aspect == "shape":
+        columns = [f"{level_name(level)} quantile" for level in table.levels]
+        return pd.DataFrame(table.values[:, 0], table.index, columns), level_weights(table.levels)
+    if aspect == "spread":
+        return moments(table, "std").set_axis(["standard deviation"], axis=1), np.ones(1)
+    return moments(table, "mean").set_axis([centre(table)], axis=1), np.ones(1)
+
+
+def centre(table: QuantileTable) -> str:
+    """What the means of these distributions are usually called."""
+    if not np.ptp(table.values, axis=2).any():
+        return "value"
+    return "midpoint" if all(column.sizes.max() == 1 for column in table.distributions) else "mean"
 
 
 def variables(table: QuantileTable) -> pd.DataFrame:
@@ -57,12 +74,6 @@ def separation(objects: Any, groups: pd.Series, comparison: Any = None) -> pd.Da
     if comparison is not None:
         shares["p-value"] = comparison.by_variable["pvalue"]
     return shares.sort_values("share explained", ascending=False, kind="stable")
-
-
-def by_group(table: QuantileTable, groups: pd.Series, moment: str = "mean") -> pd.DataFrame:
-    """Groups × variables: the average, over a group's objects, of their "mean" or "std"."""
-    averages = moments(table, moment).groupby(groups).mean()
-    return averages.loc[Key(groups.dropna().index, groups.dropna()).groups]
 
 
 def explained(objects: Container, attributes: pd.DataFrame) -> pd.DataFrame:
@@ -140,13 +151,7 @@ def _ranges(ends: pd.DataFrame) -> list[str]:
 
 def _reasons(table: QuantileTable, aspect: str, names: pd.Index) -> list[str]:
     """For each object, the figure that shows how it departs on the table's one variable."""
-    if aspect == "shape":
-        columns = [f"{level_name(level)} quantile" for level in table.levels]
-        figures = pd.DataFrame(table.values[:, 0], table.index, columns)
-        weights = level_weights(table.levels)
-    else:
-        moment, word = ("mean", "mean") if aspect == "location" else ("std", "standard deviation")
-        figures, weights = moments(table, moment).set_axis([word], axis=1), np.ones(1)
+    figures, weights = measures(table, aspect)
     usual, texts = figures.median(), []
     for name, figure in ((figures.loc[names] - usual) ** 2 * weights).idxmax(axis=1).items():
         this, median = numbers([figures.loc[name, figure], usual[figure]])

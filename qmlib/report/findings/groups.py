@@ -7,9 +7,17 @@ import pandas as pd
 from scipy.special import bdtr
 
 from qmlib.quantiles.table import QuantileTable
-from qmlib.report.findings.objects import centre
-from qmlib.report.tables import by_group
-from qmlib.report.wording import SIGNIFICANCE, Finding, counted, numbers, p_is, percent, series
+from qmlib.report.tables import measures
+from qmlib.report.wording import (
+    SIGNIFICANCE,
+    Finding,
+    MinorFinding,
+    counted,
+    numbers,
+    p_is,
+    percent,
+    series,
+)
 
 
 def on_groups(comparison: Any, labels: pd.Series, noun: str = "object") -> Iterator[str]:
@@ -34,13 +42,14 @@ def on_contrasts(
     if "p-value" in shares:
         shares = shares[shares["p-value"] <= SIGNIFICANCE]
     who = "The groups" if "p-value" in shares else f"The {groups.name}s"
+    kind = MinorFinding if groups.name == "segment" else Finding
     for place, (variable, row) in enumerate(shares.head(2).iterrows()):
         lead = f"{who} differ most in" if place == 0 else "Next comes"
         text = f"{lead} {variable} ({percent(row['share explained'])} of its variance)."
         if isinstance(objects, QuantileTable):
             text = f"{who} differ in {variable}." if len(objects.variables) == 1 else text
             text += f" {_contrast(objects.select(variable), groups, row['mostly in'])}"
-        yield Finding(text) if headline and place == 0 else text
+        yield kind(text) if headline and place == 0 else text
 
 
 def on_classifier(classifier: Any, total: int, noun: str = "object") -> Iterator[str]:
@@ -86,13 +95,14 @@ def on_attributes(explained: pd.DataFrame) -> Iterator[str]:
 
 
 def _contrast(table: QuantileTable, groups: pd.Series, aspect: str) -> str:
-    if aspect == "shape":
-        return "That is mostly in the shape of the distribution, and less in its mean or spread."
-    moment, word = (
-        ("mean", centre(table)) if aspect == "location" else ("std", "standard deviation")
-    )
-    values = by_group(table, groups, moment).iloc[:, 0].sort_values(kind="stable")
+    figures, weights = measures(table, aspect)
+    if figures.shape[1] > 4:  # an extreme says more of a sample's size than of its shape
+        figures, weights = figures.iloc[:, 1:-1], weights[1:-1]
+    by_group = figures.groupby(groups)
+    figure = (by_group.transform("mean").var() * weights).idxmax()
+    values = by_group[figure].mean().sort_values(kind="stable")
     pairs = zip(numbers(values), values.index, strict=True)
     places = [f"{value} in {group}" for value, group in pairs]
     amounts = f"from {places[0]} to {places[-1]}" if len(places) > 4 else series(places)
-    return f"The {word} averages {amounts}."
+    lead = "That is mostly in shape: the" if aspect == "shape" else "The"
+    return f"{lead} {figure} averages {amounts}."

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from qmlib.quantiles.table import QuantileTable
-from qmlib.report.tables import moments
+from qmlib.report.tables import centre, moments
 from qmlib.report.wording import (
     SIGNIFICANCE,
     Finding,
@@ -26,13 +26,6 @@ def differ(sampling: Any, variable: str | None = None) -> bool:
     if sampling is None:
         return True
     return bool(sampling.by_variable["pvalue"].get(variable, sampling.pvalue) <= SIGNIFICANCE)
-
-
-def centre(table: QuantileTable) -> str:
-    """What the means of these distributions are usually called."""
-    if not np.ptp(table.values, axis=2).any():
-        return "value"
-    return "midpoint" if all(column.sizes.max() == 1 for column in table.distributions) else "mean"
 
 
 def on_sampling(table: QuantileTable, sampling: Any) -> Iterator[str]:
