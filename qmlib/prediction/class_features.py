@@ -3,7 +3,6 @@
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from qmlib.core.container import require_container
 from qmlib.core.types import Floats
 from qmlib.densities.density_set import DensitySet
 from qmlib.quantiles.bands import band_coordinates
@@ -47,7 +46,7 @@ class TableFeatures:
 
 
 class DensityFeatures:
-    """The first 100 principal components of the densities' roots, used as `TableFeatures` are."""
+    """Up to 100 principal components of the densities' roots, used as `TableFeatures` are."""
 
     coarse, middling = 25, 50
 
@@ -57,7 +56,9 @@ class DensityFeatures:
         self.variable_of = self._coordinates.variable_of
         roots = self.measure(densities[:: len(densities) // _MOST_FITTED + 1])
         self._centre = roots.mean(axis=0)
-        _, lengths, axes = randomized_svd(roots - self._centre, 100, n_iter=3, random_state=0)
+        # Later components would fit these objects' own noise, and make every new one look strange.
+        count = np.clip(len(roots) // 4, 3, 100)
+        _, lengths, axes = randomized_svd(roots - self._centre, count, n_iter=3, random_state=0)
         deviations = lengths / np.sqrt(len(roots))
         self._axes = axes.T / np.where(deviations > 1e-9, deviations, np.inf)
 
@@ -69,7 +70,6 @@ class DensityFeatures:
 
 
 def features_for(objects: QuantileTable | DensitySet) -> TableFeatures | DensityFeatures:
-    require_container(objects)
     return (
         TableFeatures(objects) if isinstance(objects, QuantileTable) else DensityFeatures(objects)
     )

@@ -20,6 +20,7 @@ from qmlib.densities.density_set import DensitySet
 from qmlib.prediction.class_features import features_for
 from qmlib.prediction.committee import MEMBERS, ROWS_PER_BATCH, Committee, Labels, sharpness
 from qmlib.quantiles.table import QuantileTable
+from qmlib.statistics.aspects import as_table_if_possible
 
 FOLDS, MOST_CLASSES = 5, 1000
 _MOST_CALIBRATED, _SHUFFLED = 5000, 500  # objects that set the temperatures, and the importances
@@ -77,6 +78,7 @@ class DistributionClassifier(ClassifierMixin, Estimator):
         self._validate_params()
         self.__dict__.pop("variable_importances_", None)
         self.classes_, labels = _classes(one_per_object(y, require_container(objects), "class"))
+        objects = as_table_if_possible(objects)
         sizes, random = np.bincount(labels), check_random_state(self.random_state)
         self._log_shares = np.log(sizes / len(labels))
         self._features = features_for(objects)
@@ -104,12 +106,7 @@ class DistributionClassifier(ClassifierMixin, Estimator):
 
     def predict_proba(self, objects: Objects) -> Floats:
         """The probability of each class (objects × classes), in the order of `classes_`."""
-        features = self._features_of(objects)
-        probabilities = np.zeros((len(features), len(self.classes_)))
-        for rows in progress(list(gen_batches(len(features), ROWS_PER_BATCH)), "Classifying"):
-            for committee in self._committees:
-                probabilities[rows] += self._pooled(committee.evidence(features[rows])) / FOLDS
-        return probabilities
+        return self._probabilities(self._features_of(objects))
 
     def predict(self, objects: Objects) -> NDArray[Any]:
         """The likeliest class of each object."""
@@ -122,7 +119,8 @@ class DistributionClassifier(ClassifierMixin, Estimator):
         An unfamiliar object lies further from every class than 99% of the objects left out did.
         Its probabilities only compare the known classes, and it may belong to none of them.
         """
-        probabilities, features = self.predict_proba(objects), self._features_of(objects)
+        features = self._features_of(objects)
+        probabilities = self._probabilities(features)
         distances = [c.squared_distances(features).min(axis=1) for c in self._committees]
         columns = {
             "class": self.classes_[probabilities.argmax(axis=1)],
@@ -158,10 +156,20 @@ class DistributionClassifier(ClassifierMixin, Estimator):
 
     def _features_of(self, objects: Any) -> Floats:
         check_is_fitted(self)
-        batches = gen_batches(len(require_container(objects)), 5 * ROWS_PER_BATCH)
+        objects = as_table_if_possible(objects)
+        batches = gen_batches(len(objects), 5 * ROWS_PER_BATCH)
         return np.vstack(
             [self._features.standardise(self._features.measure(objects[rows])) for rows in batches]
         )
+
+    def _probabilities(self, features: Floats) -> Floats:
+        def vote(rows: slice) -> Floats:
+            votes = [self._pooled(each.evidence(features[rows])) for each in self._committees]
+            return np.mean(votes, axis=0)
+
+        batches = list(gen_batches(len(features), ROWS_PER_BATCH))
+        with serial_blas():
+            return np.vstack(list(progress(in_threads(vote, batches), "Classifying", len(batches))))
 
     def _left_out(self, features: Floats, fold: Labels) -> tuple[Floats, Floats]:
         """From the committee that never saw each object: its evidence, and its least distance."""

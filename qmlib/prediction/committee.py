@@ -13,7 +13,7 @@ from qmlib.core.types import Floats
 
 Labels = NDArray[np.intp]
 MEMBERS = 4
-ROWS_PER_BATCH = 2000
+ROWS_PER_BATCH = 1250
 _TREES = 30
 _MOST_LEAVES = 4000  # past this many objects, leaves grow instead of trees
 
@@ -119,7 +119,9 @@ class _KernelRidge:
         return self._bumps(points) @ self._weights
 
     def _bumps(self, points: Floats) -> Floats:
-        return np.exp(-self._gamma * _squared_distances(points, self._landmarks))
+        exponents = _squared_distances(points, self._landmarks)
+        exponents *= -self._gamma
+        return np.exp(exponents, out=exponents)
 
 
 def _landmarks(y: Labels, seed: int) -> Labels:

@@ -87,11 +87,13 @@ def test_it_works_inside_scikit_learn():
     assert cross_val_score(DistributionClassifier(), densities, y, cv=2).min() > 0.9
 
 
-def test_textures_are_classified_as_well_as_by_the_nearest_neighbour():
-    textures, materials = load_textures("grey")
+@pytest.mark.parametrize("features", ["grey", "robust"])
+def test_textures_are_classified_as_well_as_by_the_nearest_neighbour(features):
+    textures, materials = load_textures(features)
     model = DistributionClassifier().fit(textures[::2], pd.Series(materials, textures.objects))
     nearest = materials[::2][pairwise_width(textures)[1::2, ::2].argmin(axis=1)]
     assert model.score(textures[1::2], materials[1::2]) >= np.mean(nearest == materials[1::2])
+    assert model.classify(textures[1::2])["unfamiliar"].mean() < 0.05
 
 
 def test_bad_input_is_named(model):
@@ -102,6 +104,6 @@ def test_bad_input_is_named(model):
     with pytest.raises(KeyError, match="no variable 'noise'"):
         model.predict(TABLE.select("signal"))
     with pytest.raises(TypeError, match="QuantileTable"):
-        model.predict(DensitySet.from_quantiles(TABLE, "signal"))
+        model.predict(TABLE.values)
     with pytest.raises(NotFittedError):
         DistributionClassifier().predict(TABLE)
