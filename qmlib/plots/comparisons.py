@@ -96,6 +96,6 @@ def plot_outliers(result: Any, ax: Axes | None = None) -> Axes:
         label.set(rotation=0, weight="bold" if named else "normal", color=INK if named else GREY)
     ax.set_xticks(ax.get_xticks(), [plain(name) for name in scores], rotation=30, ha="right")
     ax.tick_params(length=0)
-    verdict = "bold: beyond chance" if result.unusual else "none is beyond chance"
+    verdict = "bold: beyond chance" if result.unusual else "no whole object is beyond chance"
     ax.set(xlabel="", ylabel="", title=f"Outlier scores ({verdict})")
     return ax

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from sklearn.preprocessing import normalize
+from sklearn.utils import gen_batches
 
 from qmlib.core.container import require_container
 from qmlib.core.types import Floats
@@ -14,6 +15,7 @@ from qmlib.statistics.coordinates import HellingerCoordinates, coordinates_of
 
 ASPECTS = ["location", "spread", "shape"]
 _BANDS = 16
+_FINE_LEVELS = np.r_[1, 10, 30, np.arange(100, 10_000, 100), 9970, 9990, 9999] / 10_000
 _ROUNDING = 1e-7  # on a scale where each variable's standard deviation is about 1
 
 
@@ -22,7 +24,11 @@ def as_table_if_possible(objects: QuantileTable | DensitySet) -> QuantileTable |
     require_container(objects)
     if isinstance(objects, QuantileTable) or not isinstance(objects.cells, Grid):
         return objects
-    return objects.to_quantiles() if len(objects.edges) == 1 else objects
+    if len(objects.edges) > 1:
+        return objects
+    batches = gen_batches(len(objects), 5000)  # whole distributions take thrice the masses' memory
+    values = np.concatenate([objects[rows].to_quantiles(_FINE_LEVELS).values for rows in batches])
+    return QuantileTable(values, _FINE_LEVELS, objects.objects, ["density"])
 
 
 def variables_of(objects: QuantileTable | DensitySet) -> list[str]:

@@ -18,6 +18,8 @@ from PIL import Image
 from scipy.cluster.hierarchy import fcluster
 from scipy.ndimage import gaussian_filter
 from scipy.spatial.distance import pdist, squareform
+from skbio.stats.distance import DistanceMatrix, permanova
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 
 import qmlib
@@ -205,6 +207,33 @@ def _as_printed(masses):
     return masses
 
 
+def groups(scratch):
+    table, labels = inputs.table(2000), inputs.groups(2000)
+    distances = DistanceMatrix(qmlib.pairwise_wasserstein(table, scale=True))
+    ours, found = timed(lambda: qmlib.compare_groups(table, labels, permutations=9999))
+    theirs, expected = timed(lambda: permanova(distances, labels, permutations=9999))
+    ratio = found.share_explained / (1 - found.share_explained) * (2000 - 4) / (4 - 1)
+    assert_allclose([ratio, found.pvalue], expected[["test statistic", "p-value"]].tolist())
+    work = "`compare_groups`, 2,000 objects × 8 variables, 9,999 permutations"
+    yield row(work, "scikit-bio `permanova`, given the distances", ours, theirs, 10)
+
+
+def classifier(scratch):
+    """Both learn 5,000 objects and classify 1,000 others. A forest grows with the overlap."""
+    table, groups = inputs.table(6000), inputs.groups(6000)
+    quantiles, random = table.values.reshape(6000, -1), np.random.default_rng(0)
+    for kind, noise in (("classes apart", 0), ("15% of the labels wrong", 0.2)):
+        y = np.where(random.random(6000) < noise, random.permutation(groups), groups)[:5000]
+        model, forest = qmlib.DistributionClassifier(), RandomForestClassifier(random_state=0)
+        ours, found = timed(lambda m=model, y=y: m.fit(table[:5000], y).predict(table[5000:]))
+        theirs, expected = timed(
+            lambda f=forest, y=y: f.fit(quantiles[:5000], y).predict(quantiles[5000:])
+        )
+        assert np.mean(found == groups[5000:]) >= np.mean(expected == groups[5000:])
+        work = f"`DistributionClassifier`, 5,000 objects × 8 variables, {kind}"
+        yield row(work, "scikit-learn's default forest", ours, theirs, 2)
+
+
 def reproduce(scratch):
     """The target is at most twice the time of as many notebooks that do next to nothing."""
     count, line = len(choose([])), scratch / "line.ipynb"
@@ -229,5 +258,7 @@ ROWS = (
     wasserstein,
     kendall,
     self_updating,
+    groups,
+    classifier,
     reproduce,
 )

@@ -45,6 +45,13 @@ def many_objects(scratch):
         yield row(f"`{name}`, {ESTIMATORS[name][2]}", sizes, "objects", results, limit)
 
 
+def questions(scratch):
+    sizes = 10_000, 100_000
+    for name in ("compare_groups", "find_outliers", "DistributionClassifier"):
+        results = [apart(ask, name, size) for size in sizes]
+        yield row(f"`{name}`, 8 variables", sizes, "objects", results, 2e9)
+
+
 def many_rows(scratch):
     """The limit is three times the size of the DataFrame."""
     sizes, results = (2_000_000, 20_000_000), []
@@ -84,6 +91,18 @@ def cluster(name, size):
     assert np.mean(estimator.labels_ == inputs.groups(len(objects))) > 0.99
 
 
+def ask(name, size):
+    table, groups = inputs.table(int(size)), inputs.groups(int(size))
+    start = time.perf_counter()
+    if name == "compare_groups":
+        assert qmlib.compare_groups(table, groups).pvalue == 0.001
+    elif name == "find_outliers":
+        assert not qmlib.find_outliers(table).unusual
+    else:
+        assert qmlib.DistributionClassifier().fit(table, groups).score(table, groups) > 0.99
+    print(time.perf_counter() - start)
+
+
 def describe(folder):
     start = time.perf_counter()
     densities = qmlib.DensitySet.from_images(folder)
@@ -103,7 +122,7 @@ def describe_on_a_cluster(folder):
     assert_allclose(densities.masses[:20], at_home.masses, atol=1e-15)
 
 
-ROWS = (many_objects, many_rows, many_images, dask)
+ROWS = (many_objects, questions, many_rows, many_images, dask)
 
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

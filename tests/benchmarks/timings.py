@@ -46,6 +46,18 @@ def regression(scratch):
     )
 
 
+def questions(scratch):
+    calls = {
+        "`compare_groups`": lambda table: qmlib.compare_groups(table, inputs.groups(len(table))),
+        "`find_outliers`": qmlib.find_outliers,
+        "`DistributionClassifier`": lambda table: qmlib.DistributionClassifier().fit(
+            table, inputs.groups(len(table))
+        ),
+    }
+    for work, call in calls.items():
+        yield row(work, call, inputs.table, (20, 10_000), "objects")
+
+
 def formulas(scratch):
     def normals(count):
         return [stats.norm(mean, 1 + mean % 1) for mean in np.linspace(0, 9.5, count)]
@@ -123,4 +135,4 @@ def analyze(scratch):
     yield "`qmlib analyze`, images of 200 × 200", *times
 
 
-ROWS = (pca, regression, formulas, auto, reading, plotting, analyze)
+ROWS = (pca, regression, questions, formulas, auto, reading, plotting, analyze)
