@@ -5,6 +5,7 @@ An estimator lists its parameters' ranges in `_parameter_constraints`, and `fit`
 """
 
 import warnings
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -29,6 +30,13 @@ class Estimator(Plottable, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array = False
         return tags
+
+    def __dir__(self) -> list[str]:
+        # scikit-learn reads every name to list or display a model, which would compute them all.
+        kind = type(self)
+        names = set(object.__dir__(self)) - set(vars(self))
+        cheap = (n for n in names if not isinstance(getattr(kind, n, None), cached_property))
+        return [*vars(self), *(name for name in cheap if hasattr(self, name))]
 
 
 class Clusterer(ClusterMixin, Estimator):

@@ -138,7 +138,8 @@ class DistributionClassifier(ClassifierMixin, Estimator):
     def variable_importances_(self) -> pd.Series:
         check_is_fitted(self)
         measures, labels, fold = self._kept
-        rows = np.arange(_SHUFFLED) % len(labels)  # a small set is shuffled several times over
+        # A small set is shuffled up to five times over.
+        rows = np.tile(np.arange(len(labels)), 5)[:_SHUFFLED]
         donors = np.random.default_rng(0).permutation(rows)
 
         def true_probability(variable: int) -> float:

@@ -177,10 +177,10 @@ def _standardised(deviations: Floats, noise: Floats | float) -> Floats:
 def _without_skew(z: Floats) -> Floats:
     """Draw in the longer tail, by the inverse of Tukey's g-distribution: log(1 + gz) / g.
 
-    g comes from the ratio of the two tails' lengths, less its standard error.
+    g comes from the ratio of the two tails' lengths, less about half its standard error.
     """
     low, high = np.abs(np.quantile(z, [_CONTAMINATION, 1 - _CONTAMINATION])) + 1e-9
-    g = abs(np.log(high / low)) / ndtri(1 - _CONTAMINATION) - 1.5 / np.sqrt(len(z))
+    g = abs(np.log(high / low)) / ndtri(1 - _CONTAMINATION) - 0.75 / np.sqrt(len(z))
     g = np.clip(g, 1e-9, _MOST_SKEW)
     drawn_in = np.log1p(g * np.abs(z)) / np.log1p(g * _NORMAL_REACH) * _NORMAL_REACH
     return np.where((z > 0) == (high > low), np.sign(z) * drawn_in, z)

@@ -44,6 +44,12 @@ def test_the_variable_that_matters_is_named(model):
     assert model.variable_importances_["signal"] > 0.2 > 0.02 > model.variable_importances_["noise"]
 
 
+def test_showing_a_model_does_not_compute_its_importances():
+    model = DistributionClassifier().fit(TABLE[:10], Y[:10])
+    assert "DistributionClassifier" in model._repr_html_()
+    assert "variable_importances_" not in vars(model)
+
+
 def test_an_object_unlike_any_class_is_flagged(model):
     assert model.classify(intervals([1, 12]))["unfamiliar"].tolist() == [False, True]
 
