@@ -9,20 +9,15 @@ from sklearn.metrics import euclidean_distances
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from qmlib.clustering.embedding import BANDS, Embedding
+from qmlib.clustering.embedding import Objects
 from qmlib.clustering.neighbours import FENCE, isolation, memberships, nearest
-from qmlib.clustering.partitions import SEGMENTS, PartitionSearch
-from qmlib.clustering.sampling_noise import SamplingNoise
+from qmlib.clustering.search import find_clusters
 from qmlib.clustering.similarity import cluster_similarity
 from qmlib.clustering.stability import resampled_stability
-from qmlib.core.estimators import COUNT, Clusterer, check_cluster_count
+from qmlib.core.estimators import COUNT, Clusterer
 from qmlib.core.names import in_order_of_appearance
 from qmlib.core.types import Floats, Labels
-from qmlib.densities.density_set import DensitySet
-from qmlib.quantiles.table import QuantileTable
-from qmlib.statistics.coordinates import coordinates_of
 
-Objects = QuantileTable | DensitySet
 MOST_SEARCHED = 600
 
 
@@ -62,8 +57,8 @@ class AutoClustering(Clusterer):
     explained_ : float
         The mean of those shares.
     variables_ : tuple of names
-        The variables of a table on which the objects differ by more than sampling noise. Only
-        these are used, unless there are none.
+        The variables of a table that the clusters were formed on. A variable is left out if it
+        shows only sampling noise, or if clusters without it explain more of all the variables.
     scores_ : DataFrame, objects × 2
         The objects on the first two of the components that were searched.
     score_shares_ : array
@@ -76,6 +71,7 @@ class AutoClustering(Clusterer):
 
     Examples
     --------
+    >>> from qmlib import QuantileTable
     >>> lower = np.array([0, 0.1, 0.2, 0.3, 9, 9.1, 9.2, 9.3])
     >>> model = AutoClustering().fit(QuantileTable.from_intervals(lower, lower + 2))
     >>> model.kind_, model.labels_
@@ -98,20 +94,22 @@ class AutoClustering(Clusterer):
         """Find the clusters."""
         self._check_fit(objects, y)
         random = check_random_state(self.random_state)
-        rows = np.sort(random.permutation(len(objects))[:MOST_SEARCHED])
-        kept, labels = self._search(objects[rows], random)
-        rows, points = rows[kept], self._embedding.transform(objects)
-        self._points = points[rows]
+        sample = np.sort(random.permutation(len(objects))[:MOST_SEARCHED])
+        found = find_clusters(objects[sample], self.n_clusters, random)
+        self.kind_, self.variables_, self._embedding = found.kind, found.variables, found.embedding
 
-        found = labels[nearest(points, self._points)]
-        self.labels_ = in_order_of_appearance(found)
+        rows, points = sample[found.rows], self._embedding.transform(objects)
+        self._points = points[rows]
+        labels = found.labels[nearest(points, self._points)]
+        labels[rows] = found.labels
+        self.labels_ = in_order_of_appearance(labels)
         self._labels, self.n_clusters_ = self.labels_[rows], int(self.labels_.max()) + 1
         isolated = isolation(points, self._points)
         self.outliers_ = isolated > FENCE
         self.membership_ = memberships(points, self.labels_, rows, isolated)
         self.scores_ = pd.DataFrame(points[:, :2], objects.index, ["PC1", "PC2"])
         self.score_shares_ = self._embedding.shares
-        self.explained_by_variable_ = _explained(objects[rows], self._labels)
+        self.explained_by_variable_ = found.explained
         self.explained_ = float(np.nan_to_num(self.explained_by_variable_.mean()))
         clusters = (objects[self.labels_ == label] for label in range(self.n_clusters_))
         self.similarity_ = np.array([cluster_similarity(cluster) for cluster in clusters])
@@ -129,43 +127,5 @@ class AutoClustering(Clusterer):
         random = check_random_state(self.random_state)
         return resampled_stability(self._points, self._labels, random)
 
-    def _search(self, sample: Objects, random: np.random.RandomState) -> tuple[Labels, Labels]:
-        """Fit the embedding and find the clusters. Return the positions used, and their labels."""
-        everyone = np.arange(len(sample))
-        noise = SamplingNoise(sample)
-        self.variables_ = noise.real_variables
-        self._embedding = Embedding(sample, self.variables_)
-        points = self._embedding.transform(sample)
-        kept = everyone[isolation(points) <= FENCE]
-        if len(kept) < len(sample):  # outliers must not set the scale
-            self._embedding = Embedding(sample[kept], self.variables_)
-            points = self._embedding.transform(sample)
-
-        def search(rows: Labels) -> PartitionSearch:
-            return PartitionSearch(points[rows], lambda group: noise.differ(rows[group]))
-
-        if self.n_clusters is None:
-            labels, self.kind_ = search(kept).unaided(isinstance(sample, QuantileTable), random)
-            return kept, labels
-        check_cluster_count(self.n_clusters, len(np.unique(points, axis=0)), "distinct objects")
-        if len(np.unique(points[kept], axis=0)) >= self.n_clusters:
-            labels, self.kind_ = search(kept).with_count(self.n_clusters)
-            if self.kind_ != SEGMENTS or len(kept) == len(sample):
-                return kept, labels
-        # Gaps do not fill the count, so an outlier may deserve a cluster more than a cut does.
-        labels, self.kind_ = search(everyone).with_count(self.n_clusters)
-        return everyone, labels
-
     def _distances(self, objects: Objects) -> Floats:
         return euclidean_distances(self._embedding.transform(objects))
-
-
-def _explained(objects: Objects, labels: Labels) -> pd.Series:
-    coordinates = coordinates_of(objects, max_bands=BANDS)
-    centred = pd.DataFrame(coordinates.points - coordinates.points.mean(axis=0))
-    between, total = (
-        np.square(part).sum().groupby(coordinates.variable_of).sum()
-        for part in (centred.groupby(labels).transform("mean"), centred)
-    )
-    shares = between / total.where(total > 1e-20)
-    return shares.set_axis(pd.Index(coordinates.variables, name="variable")).rename("explained")

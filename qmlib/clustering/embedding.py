@@ -14,6 +14,7 @@ from qmlib.quantiles.distributions import Distributions
 from qmlib.quantiles.table import QuantileTable, require_table
 from qmlib.statistics.pca import DistributionPCA
 
+Objects = QuantileTable | DensitySet
 TAIL = 0.05  # the share that is trimmed from each end, so that a few wild rows decide nothing
 COMPONENTS, BANDS = 30, 16
 _BATCH = 5000
@@ -27,7 +28,7 @@ class Embedding:
     it by more than each one varies within itself.
     """
 
-    def __init__(self, objects: QuantileTable | DensitySet, variables: Sequence[str]) -> None:
+    def __init__(self, objects: Objects, variables: Sequence[str]) -> None:
         self._units: dict[str, float] = {}
         if isinstance(objects, QuantileTable):
             table, self._tail = objects.select(variables or objects.variables), _tail(objects)
@@ -39,7 +40,7 @@ class Embedding:
         self._pca = DistributionPCA(scale=False, max_bands=BANDS).fit(prepared)
         self.shares = self._pca.explained_variance_ratio_[:2]
 
-    def transform(self, objects: QuantileTable | DensitySet) -> Floats:
+    def transform(self, objects: Objects) -> Floats:
         """A row of at least two scores for each object."""
         count = min(self._pca.n_components_, COMPONENTS)
         points = np.zeros((len(require_container(objects)), max(count, 2)))
@@ -48,7 +49,7 @@ class Embedding:
             points[rows, :count] = scores.iloc[:, :count]
         return points.round(10) + 0.0  # so that copies stay copies; 0 + −0 is 0
 
-    def _prepared(self, objects: QuantileTable | DensitySet) -> QuantileTable | DensitySet:
+    def _prepared(self, objects: Objects) -> Objects:
         if not self._units:
             return objects
         table = require_table(objects).select(list(self._units))

@@ -46,11 +46,27 @@ class Gaps:
         return np.subtract(means[0], means[1])
 
     def separation(self, first: Labels, second: Labels) -> float:
-        """The greater `separation` of the two lines. A lone object has none."""
+        """The greater `separation` of the two lines.
+
+        A lone object has none. Nor has a group that is nearer to the other than to itself, as a
+        scatter around a tight core is.
+        """
         key = first.tobytes(), second.tobytes()
         if key not in self._known and min(len(first), len(second)) > 1:
-            self._known[key] = separation(self.lines(first, second), len(first)).max()
+            lines, size = self.lines(first, second), len(first)
+            cohere = lines[1, :size].mean() < 0 < lines[1, size:].mean()
+            self._known[key] = separation(lines, size).max() if cohere else 0.0
         return self._known.get(key, 0.0)
+
+    def chance(self, first: Labels, second: Labels) -> float:
+        """How often a line with no gap, cut into groups of these sizes, is separated this far.
+
+        Two shapes with one peak are simulated, and the likelier counts. Uniform points are the
+        flattest, and exponential points have a tail that is easily cut off.
+        """
+        shrink = min(LARGEST_SIMULATED / (len(first) + len(second)), 1)
+        sizes = sorted(max(round(shrink * len(group)), 2) for group in (first, second))
+        return float((_without_gap(*sizes) >= self.separation(first, second)).mean(axis=1).max())
 
 
 def separation(lines: Floats, first: int) -> Floats:
@@ -62,18 +78,6 @@ def separation(lines: Floats, first: int) -> Floats:
     left, right = lines[..., :first], lines[..., first:]
     spread = (left.std(axis=-1) + right.std(axis=-1)) / 2
     return (right.mean(axis=-1) - left.mean(axis=-1)) / (spread + 1e-100)
-
-
-def chance(observed: float, first: int, second: int) -> float:
-    """How often a line with no gap, cut into groups of these sizes, is separated this far.
-
-    Two shapes with one peak are simulated, and the likelier counts. Uniform points are the
-    flattest, and exponential points have a tail that is easily cut off.
-    """
-    smaller, larger = sorted((first, second))
-    shrink = min(LARGEST_SIMULATED / (first + second), 1)
-    simulated = _without_gap(max(round(smaller * shrink), 2), round(larger * shrink))
-    return float((simulated >= observed).mean(axis=1).max())
 
 
 @lru_cache(1000)

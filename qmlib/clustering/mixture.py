@@ -5,7 +5,7 @@ from scipy.special import softmax
 
 from qmlib.core.types import Floats, Labels
 
-STEPS = 20
+STEPS = 10
 
 
 def refined(points: Floats, labels: Labels) -> Labels:

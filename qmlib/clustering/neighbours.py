@@ -46,5 +46,5 @@ def memberships(points: Floats, labels: Labels, known: Labels, isolated: Floats)
 
 
 def _neighbours(points: Floats, known: Floats, count: int) -> tuple[Floats, Labels]:
-    search = NearestNeighbors(n_neighbors=min(count, len(known)), algorithm="kd_tree")
+    search = NearestNeighbors(n_neighbors=min(count, len(known)), algorithm="brute")
     return search.fit(known).kneighbors(points)

@@ -16,9 +16,13 @@ def supported_count(points: Floats, most: int, random: np.random.RandomState) ->
     the most extreme count of each cloud, so a normal cloud gets more than 1 in 5% of cases.
     """
     points = points[np.sort(random.permutation(len(points))[:MOST_POINTS]), :MOST_DIMENSIONS]
-    lengths = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
+    points = points - points.mean(axis=0)
+    lengths = np.linalg.svd(points, compute_uv=False)
     draws = random.normal(size=(DRAWS, len(points), len(lengths)))
     clouds = np.linalg.qr(draws - draws.mean(axis=1, keepdims=True)).Q * lengths
+    radii, drawn = (np.linalg.norm(each, axis=-1, keepdims=True) for each in (points, clouds))
+    if np.mean(radii**4) > np.mean(drawn**4):  # heavy tails are no clusters, so the clouds get them
+        clouds *= radii / drawn
     left = np.array([_log_share_within(cloud)[: most - 1] for cloud in (points, *clouds)])
     tightness = (left.mean(axis=0) - left) / left.std(axis=0)
     beyond = tightness[0] > np.quantile(tightness.max(axis=1), 1 - LEVEL)

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
-from qmlib.clustering.gaps import Gaps, chance
+from qmlib.clustering.gaps import Gaps
 from qmlib.clustering.graph import geodesic_distances, minimax_distances
 from qmlib.clustering.mixture import log_likelihood
 from qmlib.clustering.normal_cloud import supported_count
@@ -15,9 +15,12 @@ from qmlib.core.types import Floats, Labels
 
 CLUSTERS, SEGMENTS, ONE_CLUSTER = "clusters", "segments", "one cluster"
 MOST_CLUSTERS = 30
-LEVEL = 0.05  # a border is a gap if chance parts a continuum so far less often than this
-# A wide gap is beyond doubt, and keeps the groups three standard deviations from its middle.
-WIDE_LEVEL, WIDE_SEPARATION = 0.001, 6
+ENOUGH = 0.9  # once segments explain this share of the variance, no more are cut
+
+# A border is a dip, a gap or a wide gap if a continuum is separated so far this seldom. A wide
+# gap must also keep each group three standard deviations from its middle.
+DIP, GAP, WIDE_GAP = 0.15, 0.05, 0.001
+WIDE_SEPARATION = 6
 
 
 class PartitionSearch:
@@ -37,30 +40,32 @@ class PartitionSearch:
         if count == 1:
             return np.zeros(len(self._points), np.intp), ONE_CLUSTER
         proposals, parted, wide = self._proposals(range(count, count + 1))
-        if best := wide or list(filter(self._is_overall, parted)):
-            return max(best, key=self._quality), CLUSTERS
-        likeliest = max(proposals, key=partial(log_likelihood, self._points))
-        return likeliest, CLUSTERS if self._is_parted(likeliest) else SEGMENTS
+        if parted:
+            return max(wide or parted, key=self._quality), CLUSTERS
+        return max(proposals, key=partial(log_likelihood, self._points)), SEGMENTS
 
     def unaided(self, segments: bool, random: np.random.RandomState) -> tuple[Labels, str]:
-        """The best partition of any count. Without `segments`, a continuum is one cluster."""
+        """The best partition of any count. Without `segments`, a cut needs at least a dip."""
         size = len(self._points)
         most = min(MOST_CLUSTERS, size // 2, len(np.unique(self._points, axis=0)))
         if most < 2 or not self._really_differ(np.arange(size)):
             return self.with_count(1)
-        proposals, parted, wide = self._proposals(range(2, most + 1))
+        counts = range(2, most + 1)
+        proposals, parted, wide = self._proposals(counts)
         # Wide gaps are always kept. Without any, the points must at least be no normal cloud.
         least = max(map(_count, wide), default=2)
         most = most if wide else supported_count(self._points, most, random)
-        parted = [labels for labels in parted if least <= _count(labels) <= most]
-        cuts = [labels for labels in proposals if least <= _count(labels) <= min(most, size**0.5)]
-        for choices, kind in (
-            (list(filter(self._is_overall, parted)), CLUSTERS),
-            (cuts if segments else [], SEGMENTS),
-            (parted, CLUSTERS),
-        ):
-            if choices:
-                return max(choices, key=self._quality), kind
+        if clusters := [labels for labels in parted if least <= _count(labels) <= most]:
+            best = max(clusters, key=self._quality)
+            # Among so many counts some show gaps by chance, so the name needs Bonferroni's level.
+            typical = np.median([self._gaps.chance(*pair) for pair in self._gaps.borders(best)])
+            return best, CLUSTERS if wide or typical <= GAP / len(counts) else SEGMENTS
+        # Up to √n segments, each holds at least as many objects as there are segments.
+        enough = [_count(labels) for labels in proposals if self._explained(labels) >= ENOUGH]
+        cuts = [labels for labels in proposals if _count(labels) <= min(most, size**0.5, *enough)]
+        halves = [labels for labels in cuts if _count(labels) == 2 and self._is_parted(labels, DIP)]
+        if halves or (cuts and segments):
+            return max(halves or cuts, key=self._quality), SEGMENTS
         return self.with_count(1)
 
     @cached_property
@@ -72,25 +77,30 @@ class PartitionSearch:
         return Gaps(geodesic_distances(self._distances, self._minimax))
 
     def _proposals(self, counts: range) -> tuple[list[Labels], list[Labels], list[Labels]]:
-        """All the proposals, those that gaps part, and those that wide gaps part."""
-        proposals = propose(self._points, self._distances, self._minimax, counts)
-        parted = list(filter(self._is_parted, proposals))
-        return proposals, parted, [labels for labels in parted if self._is_parted(labels, True)]
+        """The proposals, those that gaps part, and those that wide gaps part.
 
-    def _is_parted(self, labels: Labels, wide: bool = False) -> bool:
-        """Whether every border between neighbouring clusters is a gap, or a wide gap."""
-        least, level = (WIDE_SEPARATION, WIDE_LEVEL) if wide else (0, LEVEL)
-        for first, second in self._gaps.borders(labels):
-            separation = self._gaps.separation(first, second)
-            if separation <= least or chance(separation, len(first), len(second)) > level:
+        One that explains less than half as much variance as another of its count is no overall
+        grouping, whatever its gaps, and is dropped.
+        """
+        found = propose(self._points, self._distances, self._minimax, counts)
+        sizes = np.array([_count(labels) for labels in found])
+        explained = np.array([self._explained(labels) for labels in found])
+        most = np.where(sizes[:, None] == sizes, explained, 0).max(axis=1)
+        proposals = [found[i] for i in np.flatnonzero(explained >= most / 2)]
+        parted = list(filter(self._is_parted, proposals))
+        wide = [labels for labels in parted if self._is_parted(labels, WIDE_GAP, WIDE_SEPARATION)]
+        return proposals, parted, wide
+
+    def _is_parted(self, labels: Labels, level: float = GAP, least: float = 0) -> bool:
+        """Whether each border between neighbouring clusters has this `level` and separation."""
+        for pair in self._gaps.borders(labels):
+            if self._gaps.separation(*pair) <= least or self._gaps.chance(*pair) > level:
                 return False
         return all(self._really_differ(np.append(*pair)) for pair in self._gaps.borders(labels))
 
-    def _is_overall(self, labels: Labels) -> bool:
-        """A partition only trims the edges if one of its clusters keeps most of the variance."""
-        clusters = (self._points[labels == label] for label in range(_count(labels)))
-        kept = max(len(cluster) * cluster.var(axis=0).sum() for cluster in clusters)
-        return bool(kept < np.square(self._points).sum() / 2)
+    def _explained(self, labels: Labels) -> float:
+        totals = np.eye(_count(labels))[labels].T @ self._points
+        return float(np.sum(totals**2 / np.bincount(labels)[:, None]) / np.sum(self._points**2))
 
     def _quality(self, labels: Labels) -> float:
         """The silhouette, for compact clusters and for chains, times the share of pairs parted."""
@@ -103,7 +113,7 @@ def _count(labels: Labels) -> int:
 
 
 def _silhouette(distances: Floats, labels: Labels) -> float:
-    """As scikit-learn's `silhouette_score`, whose checks of its input take ten times as long."""
+    """As scikit-learn's `silhouette_score`, without its checks of the matrix at every call."""
     member, sizes = np.eye(_count(labels), dtype=bool)[labels], np.bincount(labels)
     totals = distances @ member
     own = totals[member] / np.maximum(sizes[labels] - 1, 1)

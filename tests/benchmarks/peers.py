@@ -11,6 +11,7 @@ import ot
 import pandas as pd
 import skfda
 import skfuzzy
+from accuracy_clustering import k_means, ten_quantiles
 from KDEpy import FFTKDE
 from measure import QMLIB, as_time, run, timed
 from numpy.testing import assert_allclose, assert_array_equal, assert_array_less
@@ -85,6 +86,15 @@ def fuzzy(scratch):
     assert peer.n_iter_ == ITERATIONS
     assert_allclose(model.membership_, peer.membership_degree_, atol=0.01)  # by Simpson's rule
     yield row("the same", "scikit-fda `FuzzyCMeans`, L1", ours, theirs, 30)
+
+
+def auto(scratch):
+    table = inputs.table(2000)
+    ours, fitted = timed(lambda: qmlib.AutoClustering().fit(table))
+    theirs, expected = timed(lambda: k_means(ten_quantiles(table), range(2, 13)))
+    assert_array_equal(fitted.labels_, in_order_of_appearance(expected))
+    peer = "scikit-learn `KMeans`, 2–12 clusters, ten starts, with silhouettes"
+    yield row("`AutoClustering`, 2,000 objects × 8 variables", peer, ours, theirs, 2)
 
 
 def samples(scratch):
@@ -250,6 +260,7 @@ ROWS = (
     widths,
     conceptual,
     fuzzy,
+    auto,
     samples,
     raw_csv,
     images,

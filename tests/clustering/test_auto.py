@@ -8,10 +8,18 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import adjusted_rand_score
 
-from qmlib import AutoClustering, DensitySet, QuantileTable, similarity_coefficient
+from qmlib import (
+    AutoClustering,
+    DensitySet,
+    QuantileTable,
+    WassersteinKMeans,
+    similarity_coefficient,
+)
 from qmlib.clustering import auto
 from qmlib.clustering.validity import error_rate
+from qmlib.core.paths import DATA
 from qmlib.datasets.image_sets import load_flowers, load_textures
 from qmlib.datasets.synthetic import student_classes, uniform_classes
 
@@ -34,6 +42,12 @@ def from_rows(values):
     objects, rows, variables = values.shape
     frame = pd.DataFrame(values.reshape(-1, variables)).add_prefix("x")
     return QuantileTable.from_samples(frame.assign(by=np.repeat(range(objects), rows)), "by")
+
+
+def from_samples(samples):
+    """A table of one variable from a sample for each object."""
+    owner = np.repeat(range(len(samples)), [len(sample) for sample in samples])
+    return QuantileTable.from_samples(pd.DataFrame({"x": np.hstack(samples), "by": owner}), "by")
 
 
 def groups(*sizes):
@@ -83,7 +97,7 @@ def test_a_chain_is_one_cluster_even_where_widths_reach_1(count, length):
 @pytest.mark.parametrize("variables", [1, 2, 10])
 def test_blobs_are_seldom_split(variables, rng):
     splits = [max(found(intervals(3 * rng.normal(size=(30, variables))))) > 0 for _ in range(12)]
-    assert sum(splits) <= 1
+    assert sum(splits) <= 2  # at the test's level of 5%, more has a chance of 2%
 
 
 def test_sampling_noise_is_no_structure(rng):
@@ -111,7 +125,8 @@ def test_strays_join_a_cluster_and_show_as_doubtful(rng):
     truth = groups(20, 20)
     model = AutoClustering().fit(normals([*(10 * truth + rng.normal(0, 0.2, 40)), 30, 40]))
     assert (model.n_clusters_, model.labels_[:40].tolist()) == (2, truth.tolist())
-    assert model.membership_.max(axis=1)[40:].max() < 0.6
+    assert np.flatnonzero(model.outliers_).tolist() == [40, 41]
+    assert model.membership_.sum(axis=1)[40:].max() < 0.5
     assert model.membership_.max(axis=1)[:40].min() > 0.9
 
 
@@ -184,7 +199,7 @@ def test_a_given_count_is_honoured_and_memberships_agree(means, data):
     assert list(dict.fromkeys(model.labels_)) == list(range(count))
     assert model.n_clusters_ == count == len(model.similarity_)
     np.testing.assert_array_equal(model.membership_.argmax(axis=1), model.labels_)
-    np.testing.assert_allclose(model.membership_.sum(axis=1), 1)
+    np.testing.assert_allclose(model.membership_.sum(axis=1)[~model.outliers_], 1)
 
 
 @pytest.mark.parametrize("n_clusters", [None, 3])
@@ -241,3 +256,134 @@ def test_two_large_clusters_that_touch_are_found(seed):
     truth = groups(200, 200)
     means = 10 + 5 * truth + np.random.default_rng(seed).normal(size=400)
     assert error_rate(truth, AutoClustering().fit_predict(normals(means, 4))) < 0.03
+
+
+SHAPES = {
+    "coin": lambda rng, rows: rng.integers(2, size=rows),
+    "rare event": lambda rng, rows: 1.0 * (rng.random(rows) < 0.07),
+    "two peaks": lambda rng, rows: rng.normal(size=rows) + rng.choice([-5, 5], rows),
+    "normal": lambda rng, rows: rng.normal(size=rows),
+    "long tail": lambda rng, rows: rng.lognormal(0, 2, rows),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("rows", [(50, 50), (5, 2000)])
+def test_samples_of_one_distribution_are_one_cluster(shape, rows, rng):
+    for _ in range(3):
+        table = from_samples([SHAPES[shape](rng, count) for count in rows * 20])
+        model = AutoClustering().fit(table)
+        assert (model.kind_, model.n_clusters_, model.variables_) == ("one cluster", 1, ())
+
+
+def test_sampling_noise_does_not_split_real_clusters(rng):
+    truth = groups(30, 30)
+    table = from_samples([1.0 * (rng.random(30) < 0.15 + 0.7 * kind) for kind in truth])
+    assert found(table) == truth.tolist()
+
+
+def test_variables_with_only_sampling_noise_are_left_out(rng):
+    truth, values = groups(10, 10), rng.normal(size=(20, 30, 25))
+    values[..., 7] += 2 * truth[:, None]
+    model = AutoClustering().fit(from_rows(values))
+    assert (model.labels_.tolist(), model.variables_) == (truth.tolist(), ("x7",))
+
+
+def test_a_gap_in_one_variable_does_not_hide_the_seasons(rng):
+    # Three stations share each month's weather. Pressure has two levels, whatever the season.
+    month = np.tile(np.arange(12), 3)
+    warmth = -10 * np.cos(2 * np.pi * month / 12)
+    centres = np.column_stack([warmth, warmth, warmth, 10 * np.isin(month, [0, 3, 6, 9])])
+    model = AutoClustering().fit(intervals(centres + rng.normal(0, 0.2, centres.shape)))
+    assert model.labels_[0] != model.labels_[6]
+    assert model.explained_by_variable_.min() > 0.8
+
+
+@pytest.mark.parametrize("n_clusters", [None, 2])
+def test_a_gap_in_two_variables_of_many_does_not_pass_for_the_overall_grouping(n_clusters, rng):
+    warmth, coastal = np.linspace(-9, 9, 60), np.arange(60) % 2
+    centres = np.column_stack([*[warmth] * 30, *[8 * coastal] * 2]) + rng.normal(size=(60, 32))
+    table = intervals(centres)
+    model = AutoClustering(n_clusters).fit(table)
+    by_k_means = 1 - WassersteinKMeans(2).fit(table).inertia_ / centres.size
+    assert model.labels_[0] != model.labels_[58]
+    assert model.explained_ > 0.9 * by_k_means
+
+
+def test_clusters_on_a_few_variables_are_found_and_said_to_be_on_those(rng):
+    truth = groups(*[12] * 6)
+    routes = np.array([0, 3, 6, 14, 17, 20])[truth, None] + rng.normal(0, 0.1, (72, 2))
+    model = AutoClustering().fit(intervals(np.column_stack([routes, rng.normal(size=(72, 1)) / 3])))
+    assert model.labels_.tolist() == truth.tolist()
+    assert model.explained_by_variable_.round().tolist() == [1, 1, 0]
+
+
+def test_two_clusters_of_bakeries_part_the_farthest_kinds():
+    table = QuantileTable.from_samples(pd.read_csv(DATA / "examples" / "bakeries.csv"), "bakery")
+    labels = np.array(found(table, 2))
+    assert {*labels[:7]} == {0}  # the factories
+    assert {*labels[14:]} == {1}  # the craft bakeries
+
+
+@pytest.mark.parametrize("n_clusters", [None, 2])
+def test_a_far_pair_is_a_cluster_and_the_noise_is_not_split(n_clusters, rng):
+    truth = groups(30, 2)
+    table = from_rows(rng.normal(10 + 1000 * truth[:, None, None], size=(32, 50, 1)))
+    assert found(table, n_clusters) == truth.tolist()
+
+
+def test_an_outlier_of_one_cluster_is_flagged_and_has_a_low_membership(rng):
+    model = AutoClustering().fit(intervals([*rng.normal(10, 1, 30), 1010]))
+    assert (model.n_clusters_, np.flatnonzero(model.outliers_).tolist()) == (1, [30])
+    assert model.membership_[30, 0] < 0.01
+
+
+def test_an_outlier_does_not_set_a_variables_scale(rng):
+    truth = groups(15, 15)
+    centres = rng.normal(size=(31, 2)) + np.c_[[*12 * truth, 1e6], np.zeros(31)]
+    assert found(intervals(centres))[:30] == truth.tolist()
+
+
+@pytest.mark.parametrize(
+    ("count", "size", "noise"), [(12, 3, 0), (13, 3, 0), (5, 2, 0.02), (6, 2, 0.02), (20, 2, 0.02)]
+)
+def test_the_count_of_small_tight_groups_does_not_jump(count, size, noise, rng):
+    truth = groups(*[size] * count)
+    centres = 10 * truth + noise * rng.normal(size=len(truth))
+    assert found(QuantileTable.from_intervals(centres - 1, centres + 1)) == truth.tolist()
+
+
+def test_two_groups_four_deviations_apart_are_mostly_found(rng):
+    draws = (intervals(4 * groups(30, 30) + rng.normal(size=60)) for _ in range(20))
+    assert sum(max(found(table)) == 1 for table in draws) >= 15
+
+
+def test_the_kind_of_answer_is_named(rng):
+    kinds = {
+        "clusters": 12 * groups(50, 50) + rng.normal(size=100),
+        "segments": 20 * np.linspace(0, 1, 100) ** 2,
+        "one cluster": 5 * stats.norm.ppf(np.linspace(0.01, 0.99, 100)),
+    }
+    assert [AutoClustering().fit(intervals(x)).kind_ for x in kinds.values()] == list(kinds)
+
+
+def test_the_explained_share_is_that_between_the_clusters():
+    ends = np.array([[0, 5], [2, 5], [10, 5], [12, 5]])
+    model = AutoClustering(2).fit(QuantileTable.from_intervals(ends, ends + 1))
+    np.testing.assert_allclose(model.explained_by_variable_, [25 / 26, np.nan])
+    assert model.explained_ == pytest.approx(25 / 26)
+
+
+@pytest.mark.parametrize("build", [normals, intervals])
+def test_new_objects_join_the_nearest_cluster(build, rng):
+    objects = build(10 * groups(10, 10, 10) + rng.normal(0, 0.3, 30))
+    model = AutoClustering().fit(objects)
+    assert model.predict(build([19, 1, 11])).tolist() == [2, 0, 1]
+    assert adjusted_rand_score(model.predict(objects), model.labels_) == 1
+    assert model.score(objects) > 0.6
+
+
+def test_its_picture_names_the_answer_and_rings_the_outliers(rng):
+    ax = AutoClustering().fit(intervals([*10 * groups(9, 9) + rng.normal(0, 0.3, 18), 99])).plot()
+    assert ax.get_legend().get_title().get_text().startswith("2 clusters explain 100%")
+    assert len(ax.collections[-1].get_offsets()) == 1
