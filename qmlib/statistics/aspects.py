@@ -7,6 +7,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches
 
 from qmlib.core.container import require_container
+from qmlib.core.progress import progress
 from qmlib.core.types import Floats
 from qmlib.densities.cells import Grid
 from qmlib.densities.density_set import DensitySet
@@ -44,7 +45,7 @@ def aspects_of(objects: QuantileTable | DensitySet) -> Iterator[tuple[str, str, 
     A set of densities has only shape. An aspect on which all objects agree is left out.
     """
     coordinates = coordinates_of(objects, max_bands=_BANDS)
-    for j, variable in enumerate(coordinates.variables):
+    for j, variable in enumerate(progress(coordinates.variables, "Measuring variables")):
         points = coordinates.points[:, coordinates.variable_of == j]
         if isinstance(coordinates, HellingerCoordinates):
             aspects, unit = {"shape": points}, 1.0

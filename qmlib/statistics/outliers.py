@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import ndtri, stdtr
 
 from qmlib.core.plotting import Plottable
+from qmlib.core.progress import progress
 from qmlib.core.types import Floats
 from qmlib.densities.density_set import DensitySet
 from qmlib.quantiles.table import QuantileTable
@@ -126,7 +127,7 @@ def _sampling(objects: QuantileTable | DensitySet, variables: int) -> tuple[Floa
     """σ²/n, and `sample_pvalues`, for each object and variable. Both are 0 where n is not known."""
     noise, pvalues = np.zeros((2, len(objects), variables))
     if isinstance(objects, QuantileTable):
-        for j, column in enumerate(objects.distributions):
+        for j, column in enumerate(progress(objects.distributions, "Sampling errors")):
             known = np.flatnonzero(~np.isnan(objects.counts[:, j]))
             counts = objects.counts[known, j]
             if (counts > 1).any():
