@@ -57,17 +57,22 @@ def _worded_alike(labels: Labels) -> list[Labels]:
     """Group the labels by their words, as "men 0-4" and "women 0-4" belong to two variables."""
     counts = Counter(label.words for label in labels.values())
     shared = [words for words, count in counts.items() if count > 1]
-    if len(shared) == 1:  # "Under 5" may stand beside "pupils 5-9"
-        (words,) = shared
-        return [
-            {n: x for n, x in labels.items() if x.words == words or (x.upper and x.words < words)}
-        ]
-    return [{name: x for name, x in labels.items() if x.words == words} for words in shared]
+    ranges = {name: label for name, label in labels.items() if label.upper is not None}
+    if not shared and len(ranges) > 2 and len({label.unit for label in ranges.values()}) == 1:
+        return [ranges]  # classes with names of their own, such as "Silt (2-63 µm)"
+
+    def belongs(label: Label, words: frozenset[str]) -> bool:
+        is_shorter = len(shared) == 1 and label.words < words  # "Under 5" beside "pupils 5-9"
+        return label.words == words or (is_shorter and bool(label.upper or label.lower == "0"))
+
+    return [{name: x for name, x in labels.items() if belongs(x, words)} for words in shared]
 
 
 def _variable_name(group: Labels, is_one_of_several: bool) -> str:
-    ((before, after), _), *_ = Counter((x.before, x.after) for x in group.values()).most_common()
-    return (f"{before} {after}".strip() if is_one_of_several else before) or "value"
+    wordings = Counter(label._replace(lower="", upper="") for label in group.values())
+    ((label, count),) = wordings.most_common(1)
+    name = f"{label.before} {label.after}" if is_one_of_several and label.unit else label.before
+    return name.strip() if name and (count > 1 or is_one_of_several) else "value"
 
 
 def _are_bins(columns: Columns, group: Labels) -> bool:

@@ -38,7 +38,7 @@ def holds_ranges(columns: Columns, name: str) -> bool:
     ranges = [label for label in labels if label.upper is not None]
     has_closed = any(not label.is_open for label in ranges)
     is_period = are_periods(labels) and not columns.has_bins
-    is_alike = 2 * len({label.words for label in labels}) <= len(labels) + 1
+    is_alike = 2 * len({label.unit for label in labels}) <= len(labels) + 1
     return has_closed and 2 * len(ranges) >= len(cells) and is_alike and not is_period
 
 
@@ -141,10 +141,12 @@ def _numbered_rows(columns: Columns, edges: list[str]) -> Roles | None:
     candidates = columns.name_columns([edge, frequency])
     names = columns.naming(candidates, lambda names: columns.tell_rows_apart([*names, edge]))
     others = columns.varying(columns.measurements([edge, frequency, *names]), names)
+    is_shared = 3 * columns.count([edge]) <= 2 * len(columns.cells)
+    steps = parsed(columns.cells[edge], ".").groupby(columns.groups(names)).diff().dropna()
     is_table = (
         columns.tell_rows_apart([*names, edge])
         and not columns.tell_rows_apart(names)
-        and 3 * columns.count([edge]) <= 2 * len(columns.cells)  # objects share their numbers
+        and (is_shared or (frequency and _is_ordered(steps)))
         and len(others) == (0 if frequency else 1)
         and columns.by in ([], names)
     )
@@ -160,10 +162,13 @@ def _numbered_columns(columns: Columns, edge: str) -> Roles | None:
         labels = [label for cell in sampled(columns.cells[edge]) if (label := split_label(cell))]
         totals = pd.Series([parsed(columns.cells[name], ".").sum() for name in others])
         steps = parsed(columns.cells[edge], columns.options.decimal or ".").dropna().diff()[1:]
-        is_ordered = len(steps) > 1 and ((steps > 0).all() or (steps < 0).all())
-        if not is_ordered or not (frequency or suggest_edges(edge, labels, totals)):
+        if not _is_ordered(steps) or not (frequency or suggest_edges(edge, labels, totals)):
             return None
     return _roles(columns, [], [edge], [frequency] if frequency else others, kind)
+
+
+def _is_ordered(steps: pd.Series) -> bool:
+    return len(steps) > 1 and bool((steps > 0).all() or (steps < 0).all())
 
 
 def _check_unnamed_ends(columns: Columns) -> None:

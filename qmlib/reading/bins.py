@@ -42,7 +42,7 @@ def row_ends(cells: pd.DataFrame, options: Options, record: Record) -> pd.DataFr
             raise ValueError(f"Row {row}, column {column.name!r}: {name!r} is no bin, such as 0-4.")
     found = {name: label for name, label in labels.items() if label}
     ends = label_ends(list(found.values()), record).set_axis(list(found))
-    ends["words"] = [" ".join(sorted(label.words)) or None for label in found.values()]
+    ends["unit"] = [" ".join(sorted(label.unit)) or None for label in found.values()]
     return ends.reindex(names.astype("str")).set_axis(cells.index)
 
 
@@ -88,8 +88,8 @@ def _variable_bins(
     record: Record,
 ) -> pd.DataFrame:
     """Give every bin of one variable both its ends, and a frequency of its own."""
-    if "words" in bins and bins["words"].nunique() > 1:
-        examples = list(bins.drop_duplicates("words")["label"])
+    if "unit" in bins and bins["unit"].nunique() > 1:
+        examples = list(bins.drop_duplicates("unit")["label"])
         raise ValueError(f"The bins {quoted(examples)} differ in their units. Write them in one.")
     bins = _sorted(_with_pan_placed(bins, options.edges))
     below, above = np.isinf(bins["lower"]), np.isinf(bins["upper"])
@@ -101,11 +101,14 @@ def _variable_bins(
         bins.loc[above, "upper"] = np.nan
     is_closed = np.isfinite(bins["lower"]) & np.isfinite(bins["upper"])
     is_cumulative = frequency in ("cumulative", "cumulative count")
+    is_settled = (
+        options.frequency or options.edges or are_whole_shares(bins["frequency"].nlargest(1))
+    )
     if is_closed.any() or bins["upper"].notna().all():
         bins = _without_subtotals(bins.fillna({"upper": bins["lower"]}), record)
         bins = bins if options.edges == "exact" else _with_limits_met(bins, record)
         _check_frequency(bins, frequency, options)
-    elif is_cumulative:
+    elif is_cumulative and is_settled:
         bins = _sorted(bins[bins["upper"].isna()])
         bins = _from_one_edge(bins, options.edges or ("upper" if _rises(bins) else "lower"))
     elif options.edges is None:
@@ -154,7 +157,8 @@ def _edge_question(
     options: Options,
 ) -> ValueError:
     answers: dict[str, Mapping[str, Any]] = {}
-    if frequency is None and _looks_cumulative(bins) and bins["upper"].isna().all():
+    may_be_cumulative = frequency in (None, "cumulative") and bins["upper"].isna().all()
+    if may_be_cumulative and _looks_cumulative(bins):
         answers["If the shares are cumulative, as per cent passing is"] = {
             "frequency": "cumulative"
         }

@@ -50,7 +50,10 @@ class Columns:
         given = dict.fromkeys(options.by, "object") | options.roles
         given |= {} if options.weights is None else {str(options.weights): "weight"}
         self.given = {self._named(name): role for name, role in given.items()}
-        self.cells = cells.drop(columns=ignored)
+        asked_for = {*self.given, *options.variables, *ignored}
+        errors = [name for name in cells if with_role("error", [name]) and name not in asked_for]
+        record.leave_out(errors, "they are margins of error")
+        self.cells = cells.drop(columns=[*ignored, *errors])
         self.given = {name: role for name, role in self.given.items() if name not in ignored}
         self.kinds = {name: kind_of(self.cells[name]) for name in self.cells}
         self.by = [name for name, role in self.given.items() if role == "object"]
@@ -95,7 +98,8 @@ class Columns:
         return all(cell.removesuffix(".0").isdigit() for cell in sampled(self.cells[name]))
 
     def is_time(self, name: str) -> bool:
-        return as_times(self.cells[name].head(200).dropna()) is not None
+        may_be = self.kinds[name] != "numbers" or with_role("time", [name])
+        return bool(may_be) and as_times(self.cells[name].head(200).dropna()) is not None
 
     @cached_property
     def variable(self) -> str | None:

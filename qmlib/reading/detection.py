@@ -14,7 +14,7 @@ from qmlib.reading.bin_columns import find_bin_columns
 from qmlib.reading.bin_rows import find_bin_rows
 from qmlib.reading.columns import TEXT, Columns
 from qmlib.reading.headings import SUMMARIES, split_heading, with_role
-from qmlib.reading.numerals import parsed, sampled
+from qmlib.reading.numerals import is_unit, parsed, sampled
 from qmlib.reading.record import quoted
 from qmlib.reading.roles import Roles
 
@@ -31,13 +31,22 @@ def assign_roles(columns: Columns) -> Roles:
     }
     for find in finders[layout]:
         if roles := find(columns):
-            if roles.variable or len(roles.values) + len(roles.quantiles) <= 1:
-                roles.unit = columns.find("unit", columns.free("text", besides=roles.used))
+            roles.unit = _unit_column(columns, roles)
             return roles
     raise ValueError(
         f"No bins were found among {listing(list(columns.cells))}. Name the columns' roles with "
         "roles= (--role): bin, or lower and upper; and count."
     )
+
+
+def _unit_column(columns: Columns, roles: Roles) -> str | None:
+    """The column of units, in a table that has all its values in the same columns."""
+    texts = columns.free("text", besides=roles.used)
+    if len(roles.bins) == 1 or len(roles.values) + len(roles.quantiles) > 1:
+        texts = []
+    if not roles.variable:  # then a "unit" may as well be a ward or a team
+        texts = [name for name in texts if any(map(is_unit, sampled(columns.cells[name])))]
+    return columns.find("unit", texts)
 
 
 def _level_rows(columns: Columns) -> Roles | None:
@@ -178,7 +187,7 @@ def _wide(columns: Columns) -> Roles:
     objects = columns.by or _pandas_groups(columns) or candidates[:1]
     if objects and not columns.by and columns.repeat(objects):
         objects = next(alone, []) or columns.naming(candidates, lambda n: not columns.repeat(n))
-    about = [name for found in quantiles if found for name in quantiles[found].values()]
+    about = {name for variable, found in quantiles.items() if variable for name in found.values()}
     points = [
         name
         for name in columns.measurements([*taken, *objects])
@@ -200,7 +209,7 @@ def _wide(columns: Columns) -> Roles:
 
 def _wide_quantiles(columns: Columns) -> dict[str, dict[float, str]]:
     """The variables that have two or more quantiles."""
-    named = [n for variable, found in columns.quantiles.items() if variable for n in found.values()]
+    named = {n for variable, found in columns.quantiles.items() if variable for n in found.values()}
     own = {
         variable: found
         for variable, found in columns.quantiles.items()
@@ -230,9 +239,9 @@ def _wide_quantiles(columns: Columns) -> dict[str, dict[float, str]]:
     return quantiles
 
 
-def _extends(name: str, others: list[str]) -> bool:
+def _extends(name: str, others: set[str]) -> bool:
     """Whether a column is about another, as max_temp_year is about max_temp."""
-    return any(name.startswith((f"{other}_", f"{other} ")) for other in others)
+    return any(name[: gap.start()] in others for gap in re.finditer("[_ ]", name))
 
 
 def _is_attribute(columns: Columns, name: str) -> bool:

@@ -17,13 +17,14 @@ ROLES = {
     "unit": "units?|uom|units? of measure.*",
     "probability": "probability|prob|p|proportion|share|relative frequency",
     "percent": "percent|percentage|pct|%|probability %",
-    "count": "counts?|frequency|freq|n|population|(?!.*cum).*retained.*|weight",
+    "count": "counts?|frequency|freq|n|number|population|(?!.*cum).*retained.*|weight",
     "density": "density|pdf|probability density|frequency density",
     "cumulative": r".*\b(?:cum|cumul\w*|e?cdf|passing|finer|undersize)\b.*",
     "size": "n|count|sample size|nobs",
     "level": "percentiles?|centiles?|quantiles?",
     "bin": r".*\b(?:bins?|size|sieve|mesh|phi|aperture|diameter|midpoint)\b.*",
     "row number": r"|unnamed \d+|column \d+|id|index|row|rownames|record|.* id",
+    "error": r".*\bmargin of error\b.*|.*\d.* moe|moe .*\d.*",
     "attribute": "class|label|cluster|target|fips|na s|(?:.* )?code",
     "time": "(?:.* )?(?:year|period)|quarter|month|week|day|hour|date|time",
 }
@@ -33,7 +34,7 @@ _ORDINALS = {"first": 1, "lower": 1, "second": 2, "third": 3, "upper": 3}
 _LEVEL_OF_WORD = {
     **dict.fromkeys(["min", "minimum", "lower", "low", "lo", "from", "left"], 0.0),
     **dict.fromkeys(["max", "maximum", "upper", "high", "hi", "to", "right"], 1.0),
-    "median": 0.5,
+    **{"lb": 0.0, "median": 0.5, "ub": 1.0},
 }
 _PARTS = {"qu": 4, "quartile": 4, "quintile": 5, "decile": 10}
 _NUMBER = r"\d+(?:[.,]\d+)?"
@@ -42,8 +43,9 @@ _ANYWHERE = (
     rf"(?:{_NUMBER}(?:st|nd|rd|th)?|{'|'.join(_ORDINALS)})[ _.-]?{_DIVISION}\b"
     rf"|(?:{_DIVISION}|quantile|[qp]|d[xvn]?)[ _]?(?:{_NUMBER}|\({_NUMBER}\))(?:st|nd|rd|th)?"
     rf"|{_NUMBER}(?:st|nd|rd|th)(?=$)|{_NUMBER} ?%|(?:min|max)(?:imum)?|median|lower|upper"
+    "|(?-i:LB|UB)"
 ).replace(r"\b", "(?![a-z])")
-_EDGE = "(?:[ _](?:bound|limit|edge))?"
+_EDGE = "(?:[ _](?:bound|limit|edge|whisker))?"
 _GAP = r"[\s_.:,!(\[-]+"
 _AT_END = rf"(?i:(?P<statistic>{_ANYWHERE}|low|lo|from|high|hi|to|{'|'.join(SUMMARIES)}){_EDGE})"
 _PATTERNS = [
@@ -51,7 +53,7 @@ _PATTERNS = [
     rf"(?i:(?:bin[ _])?(?P<statistic>left|right|{_NUMBER}|\.\d+){_EDGE})",
     rf"(?P<before>.+?)(?:{_GAP}|(?<=[a-z])(?=[A-Z])){_AT_END}[)\].]?",
     r"(?P<before>.+) (?P<statistic>0\.\d+|1\.0)",  # from pandas' quantile().unstack()
-    r"(?P<before>\w)(?P<statistic>min|max)",
+    r"(?P<before>\w)(?P<statistic>min|max|MIN|MAX)",
     r"(?i:(?P<statistic>(?:min|max)(?:imum)?|lower|upper))[(\[](?P<after>[^()]+)[)\]]",
     rf"(?:(?P<before>.+?){_GAP})??(?i:(?P<statistic>{_ANYWHERE}|mean){_EDGE})"
     rf"(?:(?P<gap>{_GAP})|(?<=[a-z])(?=[A-Z]))(?P<after>.+)",

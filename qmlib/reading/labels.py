@@ -22,7 +22,7 @@ _UNDER += r"|\b(?:unter|moins de|menos de)"
 _OVER = r">=?|≥|\b(?:over|more than|greater than|above|at least|(?:no|not) less than|g[te])"
 _LATER = "more|over|above|older|up|upwards|higher|greater|later|longer|mehr|älter|plus|más"
 _EARLIER = "less|under|below|younger|fewer|lower|earlier"
-_LINK = rf"(?:-|_|\.\.|to|and|but|through|bis|à|a|(?:<=?|≤) ?[a-z]+) ?(?:{_UNDER})?|<"
+_LINK = rf"(?:-|_|\.\.|to|and|but|through|bis|à|a|(?:<=?|≤) ?[a-z]+) ?(?:{_UNDER})?|<|under"
 _LABEL = re.compile(
     rf"(?P<before>.*?)(?:(?P<under>{_UNDER})|(?P<over>{_OVER}))? ?(?<![\d.,])(?<!\d[-/:])"
     rf"(?P<lower>{_NUMBER})"
@@ -50,9 +50,12 @@ class Label(NamedTuple):
 
     @property
     def words(self) -> frozenset[str]:
-        """The words that tell one variable or unit from another."""
-        words = re.findall(r"[^\W_]+", f"{self.before} {self.after}".casefold())
-        return frozenset(word.removesuffix("s") or word for word in words) - _FILLERS
+        """The words that tell one variable from another."""
+        return _words(f"{self.before} {self.after}")
+
+    @property
+    def unit(self) -> frozenset[str]:
+        return _words(self.after)
 
 
 @lru_cache(maxsize=50_000)
@@ -63,6 +66,7 @@ def split_label(label: str) -> Label | None:
     text = re.sub(r"^(\d+) (?!\d{3}\b)(\d+)$", r"\1-\2", text)  # tidied headings lose the dash
     if re.search("[$€£¥]", text):  # elsewhere m is a metre or a man
         text = re.sub(r"(?<=\d) ?[mM]\b", " million", text)
+    text = re.sub(r"(?i)^(?:none|zero|no income)$", "0", text)
     if text.casefold() == "pan":  # what passes every sieve, on whichever side that is
         return Label("", "-inf", "inf", "")
     if (brackets := re.search(INTERVAL.replace(r"\d", ""), text)) and (
@@ -105,3 +109,8 @@ def label_ends(labels: Sequence[Label], record: Record) -> pd.DataFrame:
     if (ends[:, 0] > ends[:, 1])[np.isfinite(ends).all(axis=1)].all():  # as sieves write 2-1 mm
         ends.sort(axis=1)
     return pd.DataFrame(ends, columns=["lower", "upper"])
+
+
+def _words(text: str) -> frozenset[str]:
+    words = re.findall(r"[^\W_]+", text.casefold())
+    return frozenset(word.removesuffix("s") or word for word in words) - _FILLERS

@@ -110,7 +110,7 @@ def bin_columns_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> Qua
         part = owners.merge(ends, how="cross")
         parts.append(part.assign(frequency=numbers[names].to_numpy().ravel()))
     otherwise = {"If each column is a variable": {"layout": "points"}}
-    if len(columns.quantiles.get("", {})) > 1:
+    if set(numbers) <= set(columns.quantile_columns):
         otherwise = {"If they are levels of quantiles": {"layout": "quantiles"}} | otherwise
     return histogram_table(pd.concat(parts), None, otherwise, columns.options, columns.record)
 
@@ -154,6 +154,13 @@ def _numbers(columns: Columns, rows: pd.DataFrame, blocks: list[list[str]]) -> p
         return numbers[kept]
     i, j = np.argwhere(gaps)[0]
     answers: dict[str, dict[str, Any]] = {}
+    if columns.record.layout == "single numbers":
+        groups = [name for name in columns.free("text") if columns.repeat([name])][:1]
+        if groups:
+            answers["If the rows are raw measurements"] = {"by": groups}
+    if len(blocks) > 1 and len(blocks[0]) > 1:
+        names = next(names for names in blocks if numbers.columns[j] in names)
+        answers["To leave out the variable"] = {"ignore": list(dict.fromkeys(names))}
     if len(blocks[0]) == 1:
         answers["If such cells are empty bins"] = {"missing": "zero"}
     if kept.any():

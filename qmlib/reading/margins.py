@@ -15,7 +15,7 @@ from qmlib.reading.record import Record, quoted
 
 HEAD_ROWS = 100
 _FOOTNOTE = re.compile(r"[#*`©]|(?:notes?|sources?)\b|(?:\S+\s+){4}", re.IGNORECASE)
-_TOTAL = r"(?i)\s*(?:(?:grand )?totals?|sum)\s*:?\s*"
+_TOTAL = r"(?i)\s*(?:(?:grand )?totals?|sum|all)\s*:?\s*"
 
 
 def find_header(head: Sequence[Sequence[object]], record: Record) -> tuple[list[str], int]:

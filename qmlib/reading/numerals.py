@@ -37,6 +37,10 @@ def is_interval(cell: object) -> bool:
     return re.fullmatch(INTERVAL, str(cell).strip()) is not None
 
 
+def is_unit(cell: str) -> bool:
+    return re.fullmatch(_MEASURES, cell) is not None
+
+
 def kind_of(column: pd.Series) -> str:
     """Say whether a column is "empty", "numbers", "intervals", "text" or "mixed".
 
@@ -48,7 +52,7 @@ def kind_of(column: pd.Series) -> str:
     numbers, intervals = set(filter(is_number, set(cells))), set(filter(is_interval, set(cells)))
     words = [cell for cell in cells if cell not in numbers and cell not in intervals]
     units = {unit[0].strip() for cell in numbers if (unit := re.search(_UNIT, cell))}
-    if sum(not re.fullmatch(_MEASURES, unit) for unit in units) > 2:
+    if sum(not is_unit(unit) for unit in units) > 2:
         return "text"  # such as the addresses 12 High, 3 Mill and 7 Oak
     if len(words) > max(2, len(cells) / 10) or 2 * len(words) > len(cells):
         censored = any(is_number(word.lstrip("<>≤≥= ")) for word in words)

@@ -23,8 +23,8 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 def read_cells(source: Any, options: Options, record: Record) -> pd.DataFrame:
     """The cells of a path, a pandas DataFrame, or any table that speaks Arrow."""
-    if isinstance(source, pd.DataFrame):
-        return frame_cells(source)
+    if isinstance(source, pd.DataFrame | pd.Series):
+        return frame_cells(pd.DataFrame(source))
     if hasattr(source, "map_partitions"):  # Dask
         return frame_cells(source.compute())
     if hasattr(source, "collect_schema"):  # Polars, perhaps lazy
