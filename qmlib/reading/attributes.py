@@ -52,7 +52,9 @@ def with_attributes(
             reasons.setdefault(_reason(columns, name), []).append(name)
     for (reason, is_notable), names in reasons.items():
         record.leave_out(names, reason, note=is_notable and not columns.options.variables)
-    numeric = [name for name in columns.free("numbers", besides=roles.objects) if name in kept]
+    numeric = [
+        name for name in columns.free("numbers", "mixed", besides=roles.objects) if name in kept
+    ]
     if numeric and not columns.options.variables:
         record.notes.append(
             f"Left out of the distributions, and kept as attributes: {quoted(numeric)}."

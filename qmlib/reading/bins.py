@@ -70,11 +70,10 @@ def histogram_table(
         record.leave_out_objects(empty, "all their bins are empty")
         bins, totals = (x[~bins["object"].isin(empty)] for x in (bins, totals))
     # Totals near 100 may be percentages, less some "No answer", so they give no sample size.
+    may_be_shares = frequency is None and totals.between(75, 102).all()
     if frequency in ("probability", "percent"):
         bins["probability"] = bins["frequency"] / (100 if totals.median() > 10 else 1)
-    elif frequency in ("density", "cumulative", "share") or (
-        frequency is None and totals.between(75, 102).all()
-    ):
+    elif frequency in ("density", "cumulative", "share") or may_be_shares:
         bins["probability"] = bins["frequency"] / totals.where(totals > 0, 1)
     table = QuantileTable.from_histograms(bins.rename(columns={"frequency": "count"}))
     return table[[name for name in first_seen["object"].unique() if name not in empty]]
@@ -91,14 +90,7 @@ def _variable_bins(
     if "unit" in bins and bins["unit"].nunique() > 1:
         examples = list(bins.drop_duplicates("unit")["label"])
         raise ValueError(f"The bins {quoted(examples)} differ in their units. Write them in one.")
-    bins = _sorted(_with_pan_placed(bins, options.edges))
-    below, above = np.isinf(bins["lower"]), np.isinf(bins["upper"])
-    if below.mean() > 0.5 and len(bins) > bins["histogram"].nunique():  # <10, <20, <30
-        bins.loc[below, ["lower", "upper"]] = np.c_[
-            bins["upper"][below], np.full(below.sum(), np.nan)
-        ]
-    elif above.mean() > 0.5 and len(bins) > bins["histogram"].nunique():
-        bins.loc[above, "upper"] = np.nan
+    bins = _sorted(_with_nested_bins_as_edges(_with_pan_placed(bins, options.edges)))
     is_closed = np.isfinite(bins["lower"]) & np.isfinite(bins["upper"])
     is_cumulative = frequency in ("cumulative", "cumulative count")
     is_settled = (
@@ -116,6 +108,17 @@ def _variable_bins(
     else:
         bins = _from_one_edge(_sorted(bins), options.edges)
     return _from_cumulative(bins, frequency == "cumulative") if is_cumulative else bins
+
+
+def _with_nested_bins_as_edges(bins: pd.DataFrame) -> pd.DataFrame:
+    """Labels such as <10, <20, <30 each give a single edge."""
+    has_several = len(bins) > bins["histogram"].nunique()
+    for end, other in (("lower", "upper"), ("upper", "lower")):
+        is_open = np.isinf(bins[end])
+        if has_several and is_open.mean() > 0.5:
+            edges = bins["lower"].mask(is_open, bins[other])
+            return bins.assign(lower=edges, upper=bins["upper"].mask(is_open))
+    return bins
 
 
 def _with_pan_placed(bins: pd.DataFrame, edges: str | None) -> pd.DataFrame:

@@ -86,7 +86,8 @@ class Columns:
 
     def measurements(self, besides: Iterable[str | None] = ()) -> list[str]:
         """The columns of numbers that are neither row numbers nor already in use."""
-        free = {name for name in self.free("numbers", besides=besides) if self.chosen(name)}
+        kinds = ["numbers", "mixed"] if self._wanted else ["numbers"]
+        free = {name for name in self.free(*kinds, besides=besides) if self.chosen(name)}
         if not self._wanted:
             free -= {name for name in free if self.numbers_rows(name) or key(name) == "date"}
         return [name for name in self.cells if name in free or self.given.get(name) == "value"]

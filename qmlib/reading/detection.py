@@ -51,17 +51,8 @@ def _unit_column(columns: Columns, roles: Roles) -> str | None:
 
 def _level_rows(columns: Columns) -> Roles | None:
     """A row per quantile, as in the result of pandas' `describe()`."""
-
-    def names_levels(name: str) -> bool:
-        parts = [split_heading(cell) or ("?", "") for cell in set(sampled(columns.cells[name]))]
-        statistics = {statistic for variable, statistic in parts if not variable} - {*SUMMARIES}
-        is_ranking = statistics <= {"low", "high", "left", "right"} or all(
-            statistic.isdigit() or statistic[0] in "pqd" for statistic in statistics
-        )
-        return not is_ranking and len(statistics) > 1 and all(not part[0] for part in parts)
-
     level = columns.find("level", columns.free("numbers", *TEXT))
-    level = level or next(filter(names_levels, columns.free(*TEXT)), None)
+    level = level or next((n for n in columns.free(*TEXT) if _holds_levels(columns, n)), None)
     if level is None or columns.quantile_columns:
         return None
     names = []
@@ -78,6 +69,15 @@ def _level_rows(columns: Columns) -> Roles | None:
     if columns.variable:
         values = [columns.find("value", values) or values[0]]
     return Roles("a row per quantile", names, columns.variable, values, level=level)
+
+
+def _holds_levels(columns: Columns, name: str) -> bool:
+    """Whether the cells are min, 25%, mean and the like. Low and high, or P1 and P2, are names."""
+    parts = [split_heading(cell) for cell in set(sampled(columns.cells[name]))]
+    words = {part[1] for part in parts if part and not part[0]}
+    levels = words - set(SUMMARIES)
+    may_be_names = all(re.fullmatch(r"low|high|left|right|[pqd]? ?\d+", word) for word in levels)
+    return len(words) == len(parts) and len(levels) > 1 and not may_be_names
 
 
 def _quantile_rows(columns: Columns) -> Roles | None:
@@ -115,22 +115,10 @@ def _raw_rows(columns: Columns) -> Roles | None:
     objects = columns.by or columns.name_columns([])[:1]
     if not objects:
         raise ValueError("No column names the objects. Name one with by= (--by).")
-    values, variable = columns.measurements(objects), columns.variable
     value = columns.find("value", columns.free("numbers", "mixed"))
-    if variable and variable not in objects:
-        values = columns.free("numbers", "mixed", besides=objects)
-        likely = [n for n in values if not columns.numbers_rows(n) and not columns.is_time(n)]
-        if value or len(likely) == 1:
-            return Roles("raw rows", objects, variable, [value or likely[0]], weights=weights)
-        if likely and columns.varying([variable], objects):
-            raise options.question(
-                f"{variable!r} seems to name variables, but no column is called value.",
-                {
-                    f"If the values are in {likely[0]!r}": {"roles": {likely[0]: "value"}},
-                    "If each column of numbers is a variable": {"ignore": [variable]},
-                },
-            )
-        values = columns.measurements(objects)
+    if columns.variable and (melted := value or _melted_values(columns, objects)):
+        return Roles("raw rows", objects, columns.variable, [melted], weights=weights)
+    values = columns.measurements(objects)
     if options.variables and not values:
         raise ValueError(
             f"There is no variable {quoted(options.variables)}. "
@@ -144,6 +132,21 @@ def _raw_rows(columns: Columns) -> Roles | None:
             "If they are bins, they must not overlap."
         )
     return Roles("raw rows", objects, None, values, weights=weights)
+
+
+def _melted_values(columns: Columns, objects: list[str]) -> str | None:
+    """Beside a column that names variables, the only column of numbers holds their values."""
+    numbers = columns.free("numbers", "mixed", besides=objects)
+    likely = [n for n in numbers if not columns.numbers_rows(n) and not columns.is_time(n)]
+    if len(likely) > 1 and columns.varying(columns.variable_key, objects):
+        raise columns.options.question(
+            f"{columns.variable!r} seems to name variables, but no column is called value.",
+            {
+                f"If the values are in {likely[0]!r}": {"roles": {likely[0]: "value"}},
+                "If each column of numbers is a variable": {"ignore": columns.variable_key},
+            },
+        )
+    return likely[0] if len(likely) == 1 else None
 
 
 def _check_pooling(columns: Columns, objects: list[str], value: str | None) -> None:
@@ -173,38 +176,37 @@ def _wide(columns: Columns) -> Roles:
     """A row per object. A variable is several columns, one of intervals or one of numbers."""
     quantiles = {} if columns.options.layout == "points" else _wide_quantiles(columns)
     summaries = columns.summaries(quantiles)
-    sizes = {
-        variable: name for name, (variable, word) in summaries.items() if word in ("count", "n")
-    }
+    sizes = {owner: name for name, (owner, word) in summaries.items() if word in ("count", "n")}
     typed = [name for name in columns.free("intervals") if columns.chosen(name)]
     taken = [*(name for found in quantiles.values() for name in found.values()), *summaries]
-    described = bool(quantiles or typed)
-    candidates = columns.name_columns([*taken, *typed], numbered=described)
-    candidates += columns.variable_key
-    alone = (
-        [name] for name in candidates if not columns.repeat([name]) and not columns.is_time(name)
-    )
-    objects = columns.by or _pandas_groups(columns) or candidates[:1]
-    if objects and not columns.by and columns.repeat(objects):
-        objects = next(alone, []) or columns.naming(candidates, lambda n: not columns.repeat(n))
-    about = {name for variable, found in quantiles.items() if variable for name in found.values()}
-    points = [
-        name
-        for name in columns.measurements([*taken, *objects])
-        if columns.options.variables
-        or name in columns.given
-        or not (_is_attribute(columns, name) or _extends(name, about))
-    ]
-    if not described and not points:
-        raise ValueError(
-            f"No column holds numbers. The columns are {listing(list(columns.cells))}."
-        )
-    layout = (
-        "wide quantiles" if any(list(q) != [0, 1] for q in quantiles.values()) else "wide intervals"
-    )
-    layout = layout if described else "single numbers"
-    values = [name for name in columns.cells if name in {*typed, *points}]
+    candidates = columns.name_columns([*taken, *typed], numbered=bool(quantiles or typed))
+    objects = _wide_objects(columns, candidates + columns.variable_key)
+    points = set(columns.measurements([*taken, *objects]))
+    if not columns.options.variables:
+        ends = {name for owner, found in quantiles.items() if owner for name in found.values()}
+        guessed = points - set(columns.given)
+        points -= {name for name in guessed if _is_attribute(columns, name) or _extends(name, ends)}
+    values = [name for name in columns.cells if name in points or name in typed]
+    if any(list(found) != [0, 1] for found in quantiles.values()):
+        layout = "wide quantiles"
+    elif quantiles or typed:
+        layout = "wide intervals"
+    elif points:
+        layout = "single numbers"
+    else:
+        raise ValueError(f"No column holds numbers, among {listing(list(columns.cells))}.")
     return Roles(layout, objects, None, values, quantiles, sizes)
+
+
+def _wide_objects(columns: Columns, candidates: list[str]) -> list[str]:
+    """The likeliest column of names or, if they repeat, others that tell the rows apart."""
+    objects = columns.by or _pandas_groups(columns) or candidates[:1]
+    if columns.by or not objects or not columns.repeat(objects):
+        return objects
+    for name in candidates:
+        if not columns.repeat([name]) and not columns.is_time(name):
+            return [name]
+    return columns.naming(candidates, lambda names: not columns.repeat(names))
 
 
 def _wide_quantiles(columns: Columns) -> dict[str, dict[float, str]]:

@@ -292,6 +292,13 @@ def test_a_long_file_reads_as_its_frame_whatever_comes_late(save, late):
     assert table == QuantileTable.from_samples(frame, "g")
 
 
+def test_a_mixed_column_that_is_asked_for_names_its_first_word(typed):
+    with pytest.raises(ValueError, match=r"Row 2, column 'lead': '<0.5' is not a number"):
+        read_table(
+            typed("g,lead,ph / A,<0.5,7 / A,<0.5,8 / B,<0.5,6 / B,2,7"), "g", variables="lead"
+        )
+
+
 def test_compressed_files(tmp_path):
     text = b"name,min,max\na,1,2\n"
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(text))
