@@ -45,9 +45,13 @@ def aligned(values: Any, names: Sequence[str]) -> NDArray[Any]:
     if not isinstance(values, pd.Series | pd.DataFrame) or isinstance(values.index, pd.RangeIndex):
         return np.asarray(values)
     rows = pd.Index(as_names(values.index, len(values), "label")).get_indexer(names)
-    if (rows < 0).any() and values.index.dtype.kind not in "iu":
+    # Row numbers left over from filtering go by position, unless the names are numbers too.
+    by_position = values.index.dtype.kind in "iu" and not all(map(str.isdigit, names))
+    if (rows < 0).any() and not by_position:
         raise ValueError(
-            f"The labels lack {names[rows.argmin()]!r}. To go by position, pass a list."
+            f"The labels lack {names[rows.argmin()]!r}. If scikit-learn has split them, it did so "
+            "by position: put them in the objects' order first, with "
+            "objects.with_attributes(labels).attributes.squeeze(). A list goes by position."
         )
     return values.to_numpy()[rows if (rows >= 0).all() else slice(None)]
 

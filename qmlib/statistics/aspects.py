@@ -13,6 +13,7 @@ from qmlib.densities.cells import Grid
 from qmlib.densities.density_set import DensitySet
 from qmlib.quantiles.table import QuantileTable
 from qmlib.statistics.coordinates import HellingerCoordinates, coordinates_of
+from qmlib.statistics.l_moments import l_moment_coordinates
 
 ASPECTS = ["location", "spread", "shape"]
 _BANDS = 16
@@ -50,16 +51,29 @@ def aspects_of(objects: QuantileTable | DensitySet) -> Iterator[tuple[str, str, 
         if isinstance(coordinates, HellingerCoordinates):
             aspects, unit = {"shape": points}, 1.0
         else:
-            aspects, unit = _split(points, coordinates.edges[j]), coordinates.units[j]
+            widths = np.diff(coordinates.edges[j])
+            shift = np.c_[np.sqrt(widths), 0 * widths].reshape(1, -1)
+            aspects, unit = _split(points, shift), coordinates.units[j]
         for aspect, values in aspects.items():
             if np.ptp(values, axis=0).max() > _ROUNDING:
                 yield variable, aspect, values, unit
 
 
-def _split(points: Floats, edges: Floats) -> dict[str, Floats]:
-    level = np.c_[np.sqrt(np.diff(edges)), np.zeros(len(edges) - 1)].reshape(1, -1)
-    location = points @ level.T
-    centred = points - location * level
+def unbiased_aspects(table: QuantileTable, variable: str) -> dict[str, Floats]:
+    """A variable's aspects from its L-moments, so that small and large samples can be compared."""
+    j = table.variables.index(variable)
+    # Given quantiles are not the rows, so there is no telling what fewer or more rows would give.
+    counts = np.full(len(table), np.nan) if table.is_piecewise_linear else table.counts[:, j]
+    points = l_moment_coordinates(table.distributions[j], counts)
+    points /= np.sqrt(points.var(axis=0).sum()) or 1
+    aspects = _split(points, np.eye(1, points.shape[1]))
+    return {name: x * (np.ptp(x, axis=0).max() > _ROUNDING) for name, x in aspects.items()}
+
+
+def _split(points: Floats, shift: Floats) -> dict[str, Floats]:
+    """`shift` is the direction in which adding a constant to a distribution moves its point."""
+    location = points @ shift.T
+    centred = points - location * shift
     # Every object with any spread has an equal say in the average shape, however wild it is.
     lengths = np.linalg.norm(centred, axis=1, keepdims=True)
     usual = normalize((centred / np.maximum(lengths, _ROUNDING)).mean(axis=0, keepdims=True))

@@ -1,6 +1,6 @@
 """Do known groups of objects differ, on which variables, and how?"""
 
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import combinations
 from typing import Any, overload
 
@@ -16,7 +16,13 @@ from qmlib.densities.density_set import DensitySet
 from qmlib.densities.marginals import marginals
 from qmlib.quantiles.table import QuantileTable
 from qmlib.statistics.anova import anova_pvalues, leading_components, simultaneous_intervals
-from qmlib.statistics.aspects import ASPECTS, as_table_if_possible, aspects_of, variables_of
+from qmlib.statistics.aspects import (
+    ASPECTS,
+    as_table_if_possible,
+    aspects_of,
+    unbiased_aspects,
+    variables_of,
+)
 from qmlib.statistics.permutations import Design, adjusted_pvalues
 from qmlib.statistics.sampling import SamplingComparison
 
@@ -61,12 +67,15 @@ class GroupComparison(Plottable):
         index = pd.Index(variables_of(self._objects), name="variable")
         between, total = np.zeros((len(index), len(ASPECTS))), np.zeros(len(index))
         self._aspects, places = [], []
+        unbiased = lru_cache(1)(partial(unbiased_aspects, self._objects))  # type: ignore[arg-type]
         for variable, aspect, points, _ in aspects_of(self._objects):
             place = index.get_loc(variable), ASPECTS.index(aspect)
             centred = design.centred(points)
             sums = design.sums(centred)
             between[place] = np.vdot(sums, design.effect_weights @ sums)
             total[place[0]] += np.vdot(centred, centred)
+            if isinstance(self._objects, QuantileTable):
+                centred = design.centred(unbiased(variable)[aspect])
             self._aspects.append(leading_components(centred))
             places.append(place)
 
@@ -103,7 +112,8 @@ class GroupComparison(Plottable):
 
         Of two groups, it is the second less the first. The band from `lower` to `upper` holds at
         95% for all groups, variables and levels at once. Densities of several variables are
-        shown by their marginals.
+        shown by their marginals. These are the quantiles as observed, and those of small samples
+        lie closer together, which `pvalue` allows for and the band does not.
         """
         curves, names = _quantile_curves(self._objects), list(self.sizes.index)
         contrasts = np.eye(len(names)) - 1 / len(names)
@@ -173,6 +183,7 @@ def compare_groups(
 
     Each variable's location, spread and shape is tested alone, and all are tested together, by an
     analysis of variance that lets the groups differ in size and in how much their objects vary.
+    A table is tested on its L-moments, so objects with few rows do not look narrower than others.
     Shuffling the labels then shows how small the smallest of those p-values is by chance.
     The objects must be independent, which neighbouring days or places seldom are.
 

@@ -188,3 +188,14 @@ def test_without_groups_the_p_value_has_the_moments_of_all_deals():
     assert compare_groups(table).pvalue == pytest.approx(
         stats.beta(mean * size, (1 - mean) * size).sf(explained[-1])
     )
+
+
+@pytest.mark.parametrize("sizes", [(10, 30), (3, 100)])
+def test_groups_that_differ_only_in_their_numbers_of_rows_do_not_differ(sizes):
+    owner, groups = np.arange(40).repeat(np.repeat(sizes, 20)), np.repeat(["small", "large"], 20)
+    found = 0
+    for seed in range(20):
+        rows = pd.DataFrame({"g": owner, "x": np.random.default_rng(seed).normal(size=len(owner))})
+        table = QuantileTable.from_samples(rows, "g")
+        found += compare_groups(table, groups, permutations=99).pvalue <= 0.05
+    assert found <= 3
