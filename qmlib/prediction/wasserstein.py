@@ -33,6 +33,9 @@ class WassersteinRegression(Regressor):
     regression. The fit minimises squared Wasserstein distances, so outliers pull on it. A response
     that is a number is regressed on the variables' means and standard deviations.
 
+    The slopes c must build the response's whole spread, so they are above 0 even for a variable
+    that has no link to it. Only the slopes b, and the error on objects left out, show a link.
+
     Parameters
     ----------
     response : str, optional

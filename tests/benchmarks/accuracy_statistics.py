@@ -49,6 +49,15 @@ def between_groups(sizes, deviations):
         }
 
 
+def unequal_rows(population, rows):
+    random, groups = np.random.default_rng(0), np.arange(2).repeat(15)
+    sizes = np.take(rows, groups)
+    for seed in range(RUNS):
+        table = samples(population.rvs((sizes.sum(), VARIABLES), random_state=random), sizes)
+        result = compare_groups(table, groups, permutations=199, random_state=seed)
+        yield {"`compare_groups` rejects": result.pvalue <= 0.05}
+
+
 def from_one_population(population):
     random, sizes = np.random.default_rng(0), np.geomspace(3, 200, 30).astype(int)
     for _ in range(RUNS):
@@ -76,6 +85,12 @@ def rates(trials, title):
 def tables():
     trials = {f"{sizes}; {scales}": between_groups(sizes, scales) for sizes, scales in DESIGNS}
     yield "Groups with the same mean distribution", rates(trials, "Sizes; deviations")
+    trials = {
+        f"{name}; {rows}": unequal_rows(population, rows)
+        for name, population in (("normal", stats.norm()), ("lognormal", stats.lognorm(1)))
+        for rows in ((10, 100), (2, 50))
+    }
+    yield "Two groups of 15 samples from one population", rates(trials, "Rows; their numbers")
     populations = {
         "normal": stats.norm(),
         "lognormal": stats.lognorm(1),
