@@ -31,7 +31,7 @@ def sample_distributions(
     compress: bool = True,
 ) -> Distributions:
     """The distributions of samples that start at `offsets`, each with its values in order."""
-    weights = np.ones(len(values)) if weights is None else weights
+    weights = np.broadcast_to(1.0, len(values)) if weights is None else weights
     bins = np.empty((3, len(values)))
     ends = _fill_bins(values, weights, offsets, MOST_POINTS if compress else len(values), bins)
     cumulative, lower, upper = bins[:, : ends[-1]].copy()

@@ -6,15 +6,12 @@ object is in two: each piece is summarised, and the summaries are combined.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from qmlib.core.names import listing
-from qmlib.core.threads import in_threads
 from qmlib.quantiles.table import QuantileTable
 from qmlib.reading.attributes import constant_columns
 from qmlib.reading.layouts import side_by_side
@@ -24,6 +21,8 @@ from qmlib.reading.options import Options
 from qmlib.reading.record import Record, quoted
 from qmlib.reading.roles import Roles
 from qmlib.reading.variables import check_units, chosen_rows, units_used
+
+_OBJECT, _WEIGHT = 0, 1  # numbers, so that no variable is called so
 
 
 @dataclass
@@ -50,12 +49,16 @@ def summarise(cells: pd.DataFrame, roles: Roles, options: Options, record: Recor
         cells, names = cells[is_named], names[is_named]
     objects = joined_names(names)
     codes = objects.cat.codes.to_numpy()
-    first = np.flatnonzero(codes > np.maximum.accumulate(np.append(-1, codes))[:-1])
+    first = np.searchsorted(
+        np.maximum.accumulate(codes), np.arange(len(objects.cat.categories), dtype=codes.dtype)
+    )
     rows = {"first": cells.index[first], "count": np.bincount(codes)}
-    samples = dict(_samples(cells, objects, roles, options, record))
-    record.missing = {name: int(part["value"].isna().sum()) for name, part in samples.items()}
-    made = in_threads(partial(_sample_table, levels=options.levels), list(samples.values()))
-    tables = {name: table for name, table in zip(samples, made, strict=True) if table is not None}
+    tables: dict[str, QuantileTable] = {}
+    weights = _WEIGHT if roles.weights else None
+    for samples in _samples(cells, objects, roles, options, record):
+        if len(samples):
+            table = QuantileTable.from_samples(samples, _OBJECT, options.levels, weights)
+            tables |= {name: table.select(name) for name in table.variables}
     pa.default_memory_pool().release_unused()
     melted = [roles.variable, *roles.values] if roles.variable else []
     constants = constant_columns(cells.drop(columns=[*roles.objects, *melted]), objects)
@@ -97,36 +100,41 @@ def combine(
     record.missing = {
         name: count for name, count in record.missing.items() if count and name in variables
     }
-    picked = [_renamed(tables[name], objects, name) for name in variables]
+    picked = [tables[name] for name in variables]
+    picked = [table if list(table.objects) == objects else table[objects] for table in picked]
     return side_by_side(picked), constants.drop(columns=variables, errors="ignore")
 
 
 def _samples(
     cells: pd.DataFrame, objects: pd.Series, roles: Roles, options: Options, record: Record
-) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Each variable's name, and its rows: object, value and any weight."""
-    wanted = [*roles.values, *filter(None, [roles.weights])]
+) -> Iterator[pd.DataFrame]:
+    """Frames of objects, any weights, and variables for which each of those objects has values."""
     if cells.empty or not roles.values:
         return
-    numbers = read_numbers(cells[wanted], options, record)
-    shared = pd.DataFrame({"object": objects})
+    numbers = read_numbers(cells[[*roles.values, *filter(None, [roles.weights])]], options, record)
+    keys = pd.DataFrame({_OBJECT: objects})
     if roles.weights:
-        shared["weight"] = weights = numbers[roles.weights]
+        keys[_WEIGHT] = weights = numbers.pop(roles.weights)
         for row in weights.index[~(weights >= 0)][:1]:
             raise ValueError(f"Row {row}, column {roles.weights!r}: a weight must be 0 or more.")
-    if roles.variable is None:
-        yield from ((name, shared.assign(value=numbers[name])) for name in roles.values)
-    else:
+    rows = pd.concat([keys, numbers], axis=1)
+    rows = rows[rows[_WEIGHT] > 0] if roles.weights else rows
+    if roles.variable:
         variables = one_spelling(complete_names(cells[roles.variable]), record)
-        yield from shared.assign(value=numbers[roles.values[0]]).groupby(variables, sort=False)
-
-
-def _sample_table(samples: pd.DataFrame, levels: Any) -> QuantileTable | None:
-    """One variable's table, of the objects that have values for it."""
-    weights = "weight" if "weight" in samples else None
-    used = samples["value"].notna() & (samples[weights] > 0 if weights else True)
-    samples = samples if used.all() else samples[used]
-    return QuantileTable.from_samples(samples, "object", levels, weights) if len(samples) else None
+        for name, own in rows.groupby(variables, sort=False):
+            record.missing[name] = int(own[roles.values[0]].isna().sum())
+            yield own.dropna().rename(columns={roles.values[0]: name})
+        return
+    codes, lacking = rows[_OBJECT].cat.codes.to_numpy(), []
+    sizes = np.bincount(codes)
+    for name in roles.values:
+        absent = np.bincount(codes[rows[name].isna()], minlength=len(sizes))
+        record.missing[name] = int(absent.sum())
+        if (absent == sizes)[sizes > 0].any():
+            lacking.append(name)
+            yield rows[[*keys, name]].dropna()
+    if len(lacking) < len(roles.values):
+        yield rows.drop(columns=lacking)
 
 
 def _complete(
@@ -166,10 +174,3 @@ def _merge_records(summaries: Sequence[Summary], roles: Roles, record: Record) -
 
 def _concatenated(tables: list[QuantileTable]) -> QuantileTable:
     return QuantileTable.concatenate(tables) if len(tables) > 1 else tables[0]
-
-
-def _renamed(table: QuantileTable, objects: list[str], variable: str) -> QuantileTable:
-    table = table if list(table.objects) == objects else table[objects]
-    whole = None if table.is_piecewise_linear else table.distributions
-    named = QuantileTable(table.values, table.levels, objects, [variable], distributions=whole)
-    return named.with_counts(table.counts)
