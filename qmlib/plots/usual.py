@@ -42,7 +42,8 @@ def plot_table(table: QuantileTable, groups: Any = None) -> Panels:
     each group gives its share at even steps. Objects named by dates keep their order in time, and
     from 12 of them on they are drawn as a fan of quantiles.
     """
-    table, key, times = table.select(slice(MOST_PANELS)), Key(table.objects, groups), dates(table)
+    table = table.select(slice(MOST_PANELS)) if len(table.variables) > MOST_PANELS else table
+    key, times = Key(table.objects, groups), dates(table)
     if times is not None and len(table) >= FEWEST_TIMES:
         axes = tiles(table.variables, 2.8 + 0.04 * len(key.styles))
         for ax, variable in zip(axes, table.variables, strict=True):
@@ -83,7 +84,8 @@ def plot_barycentres(table: QuantileTable, groups: Any) -> Panels:
     1
     """
     key = Key(table.objects, groups)
-    known = table.select(slice(MOST_PANELS))[key.group_of.isin(key.styles)]
+    shown, known = key.group_of.isin(key.styles), table.select(slice(MOST_PANELS))
+    known = known if shown.all() else known[shown]
     centres = barycentres(known, key.group_of)[list(key.styles)]
     centres = centres if has_shapes(table) else centres.at_levels(centres.levels)
     axes = _rows_of_shapes(centres)

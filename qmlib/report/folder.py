@@ -16,7 +16,6 @@ from tempfile import TemporaryDirectory
 from threading import current_thread, main_thread
 
 from qmlib.core.files import locked, move_aside, write_whole
-from qmlib.core.names import listing
 from qmlib.densities.images.files import image_paths
 
 RECORD = ".qmlib-report.json"
@@ -32,7 +31,7 @@ def check_free(out: Path, names: Iterable[str]) -> None:
     taken = [name for name in names if os.path.lexists(out / name) and name not in record]
     if taken:
         raise ValueError(
-            f"{out} already holds {listing(taken)}, which this command did not write. "
+            f"{out} already holds {', '.join(taken)}, which this command did not write. "
             "Choose another --out."
         )
 

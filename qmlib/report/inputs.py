@@ -60,6 +60,11 @@ def subfolders(images: Container) -> pd.Series | None:
     return known if 1 < known.nunique() < known.count() else None
 
 
+def labelled(objects: Any, labels: pd.Series) -> Any:
+    """The objects that have a label. If all do, nothing is copied."""
+    return objects[labels.notna()] if labels.hasnans else objects
+
+
 def response(table: QuantileTable, name: str | None) -> str | None:
     """The variable or attribute that `name` means, whatever its capitals and spaces."""
     return name and (find_column(name, [*table.variables, *table.attributes]) or name)
@@ -77,15 +82,16 @@ def has_counts(table: QuantileTable) -> bool:
     return bool(np.median(table.counts) > 1)
 
 
-def for_coefficients(table: QuantileTable, model: Any) -> QuantileTable:
+def for_coefficients(table: QuantileTable, model: Any) -> QuantileTable | None:
     """What a linear model is given: all variables or, of too many, the lookup model's best.
 
-    There must be three objects for each, and at most 12 of them.
+    There must be three objects for each, and at most 12 of them. If none is left, it is None.
     """
     others = [name for name in table.variables if name != model.response]
     most = int(np.clip(len(table) // 3, 1, 12))
     kept = others if len(others) <= most else model.variables_[:most]
-    return table.select([name for name in table.variables if name in (*kept, model.response)])
+    names = [name for name in table.variables if name in (*kept, model.response)]
+    return table.select(names) if kept and len(table) > 3 else None
 
 
 def for_ranks(table: QuantileTable) -> Any:

@@ -70,6 +70,6 @@ def _tiles(png: bytes, settings: NotebookNode) -> Iterator[str]:
     whole = PIL.Image.open(BytesIO(png))
     for box in settings.tiles:
         tile, content = whole.crop(box).convert("RGB"), BytesIO()
-        tile.save(content, "png", compress_level=3)
+        tile.save(content, "png", compress_level=2)
         width = settings.width * tile.width / whole.width
         yield image_tag("png", content.getvalue(), width, settings.alt)

@@ -12,6 +12,7 @@ from qmlib.core.container import Container
 from qmlib.core.types import Floats
 from qmlib.quantiles.levels import level_name, level_weights
 from qmlib.quantiles.table import QuantileTable
+from qmlib.report.inputs import labelled
 from qmlib.report.wording import numbers
 from qmlib.statistics.aspects import ASPECTS, aspects_of, variables_of
 from qmlib.statistics.groups import compare_groups
@@ -61,7 +62,7 @@ def separation(objects: Any, groups: pd.Series, comparison: Any = None) -> pd.Da
 
     With the groups' `comparison`, each variable has its p-value too.
     """
-    objects, index = objects[groups.notna()], pd.Index(variables_of(objects), name="variable")
+    objects, index = labelled(objects, groups), pd.Index(variables_of(objects), name="variable")
     between, total = pd.DataFrame(0.0, index, ASPECTS), pd.Series(0.0, index)
     for variable, aspect, points, _ in aspects_of(objects):
         centred = pd.DataFrame(points - points.mean(axis=0))

@@ -1,6 +1,7 @@
 """The `qmlib` command. Each command imports its work when called, so that --help is instant."""
 
 import ast
+import gc
 import os
 import signal
 import sys
@@ -99,6 +100,7 @@ def analyze(
     ] = None,
 ) -> None:
     """Write a report on your own table or images."""
+    gc.set_threshold(50_000)  # see the kernel's setting in execution.py
     from qmlib.workbook.analyze import analyze as run
 
     # The matrices are small, and idle BLAS threads spin while qmlib's own threads work.

@@ -20,6 +20,8 @@ from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS", "MKL_NUM_THREADS")
+# Imports and figures make many small objects, and collecting garbage takes a tenth of a run.
+_COLLECT_RARELY = "--IPKernelApp.exec_lines=__import__('gc').set_threshold(50_000)"
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -108,7 +110,7 @@ class Executor:
                 raise RuntimeError("The run has been stopped.")
             kernel.start_kernel(
                 env=self._environment,
-                extra_arguments=["--HistoryManager.enabled=False"],
+                extra_arguments=["--HistoryManager.enabled=False", _COLLECT_RARELY],
                 stderr=DEVNULL,
             )
             self._kernels.append(kernel)

@@ -25,6 +25,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 import qmlib
 from qmlib.core.names import in_order_of_appearance
+from qmlib.core.paths import DATA
 from qmlib.densities.images.densities import FEATURES
 from qmlib.densities.images.filters import blur
 from qmlib.workbook.reproduce import choose
@@ -246,14 +247,31 @@ def classifier(scratch):
 
 def reproduce(scratch):
     """The target is at most twice the time of as many notebooks that do next to nothing."""
-    count, line = len(choose([])), scratch / "line.ipynb"
-    cell = nbformat.v4.new_code_cell("import seaborn\nseaborn.lineplot(x=[0, 1], y=[0, 1])")
-    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), line)
-    papermill = [sys.executable, "-m", "papermill", line, line, "-k", "python3", "-l", "python"]
-    theirs = count * timed(lambda: run(*papermill), patience=6)[0]
+    count = len(choose([]))
+    theirs = count * _one_line(scratch)
     ours = run(QMLIB, "reproduce", "--strict", "--out", scratch / "figures")
     peer = f"papermill, {count} notebooks that draw one line"
     yield row(f"`qmlib reproduce`, all {count} notebooks", peer, ours, theirs, 0.5)
+
+
+def analyze_bakeries(scratch):
+    """The target is at most twice the time of one such notebook, or thrice on first use."""
+    options = "--by", "bakery", "--response", "loaf_volume_ml", "--out", scratch / "report"
+    command = QMLIB, "analyze", DATA / "examples" / "bakeries.csv", *options
+    theirs, cache = _one_line(scratch), str(scratch / "compiled")
+    first = run(*command, NUMBA_CACHE_DIR=cache)
+    later = timed(lambda: run(*command, NUMBA_CACHE_DIR=cache))[0]
+    peer = "papermill, a notebook that draws one line"
+    yield row("`qmlib analyze` on the bakeries", peer, later, theirs, 0.5)
+    yield row("the same on first use", peer, first, theirs, 0.33)
+
+
+def _one_line(scratch):
+    line = scratch / "line.ipynb"
+    cell = nbformat.v4.new_code_cell("import seaborn\nseaborn.lineplot(x=[0, 1], y=[0, 1])")
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), line)
+    papermill = [sys.executable, "-m", "papermill", line, line, "-k", "python3", "-l", "python"]
+    return timed(lambda: run(*papermill), patience=6)[0]
 
 
 ROWS = (
@@ -272,4 +290,5 @@ ROWS = (
     groups,
     classifier,
     reproduce,
+    analyze_bakeries,
 )

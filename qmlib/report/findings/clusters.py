@@ -44,7 +44,8 @@ def on_clusters(
         yield MinorFinding(f"No clear gaps part the {everyone}. {cut} into {groups}. {explained}")
     else:
         verb = "were split, as asked," if clusters.n_clusters else "fall"
-        yield Finding(f"The {everyone} {verb} into {groups}, with gaps between. {explained}")
+        doubt = " Not all are firm." * int(np.round(clusters.stability_, 2).min() < FIRM)
+        yield Finding(f"The {everyone} {verb} into {groups}, with gaps between. {explained}{doubt}")
         yield from _on_firmness(clusters, found)
     if far := list(found.index[clusters.outliers_]):
         yield f"Far from all the others, and counted with the nearest: {series(far, 5)}."

@@ -103,6 +103,6 @@ def _contrast(table: QuantileTable, groups: pd.Series, aspect: str) -> str:
     values = by_group[figure].mean().sort_values(kind="stable")
     pairs = zip(numbers(values), values.index, strict=True)
     places = [f"{value} in {group}" for value, group in pairs]
-    amounts = f"from {places[0]} to {places[-1]}" if len(places) > 4 else series(places)
+    amounts = f"between {places[0]} and {places[-1]}" if len(places) > 4 else series(places)
     lead = "That is mostly in shape: the" if aspect == "shape" else "The"
     return f"{lead} {figure} averages {amounts}."
