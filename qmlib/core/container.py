@@ -85,6 +85,8 @@ class Container(Plottable, ABC):
         rows = positions(objects, self.objects, "object")
         if not len(rows):
             raise ValueError("That picks no object.")
+        if np.array_equal(rows, np.arange(len(self))):  # it never changes, so it needs no copy
+            return self
         picked = self._take(rows, [self.objects[i] for i in rows])
         if self._attributes is not None:
             picked._attributes = self._attributes.iloc[rows]

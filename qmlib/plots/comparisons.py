@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter, PercentFormatter
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
+from qmlib.plots.keys import Key
 from qmlib.plots.panels import MOST_PANELS, evenly, one_panel, panels, styled
-from qmlib.plots.style import FAINT, GREY, INK, PALETTE, colour_by_name, plain
+from qmlib.plots.style import FAINT, GREY, INK, PALETTE, plain
+from qmlib.plots.tiles import tiles
 
 _MOST_POINTS, _MOST_ROWS = 2000, 12
 
@@ -29,21 +30,19 @@ def plot_group_differences(result: Any, variables: list[str] | None = None) -> N
     groups = list(differences.index.unique("group"))
     if len(groups) > len(PALETTE):
         groups = list(result.sizes.nlargest(len(PALETTE)).sort_index().index)
-    colours = colour_by_name(groups)
-    axes = panels(variables, most_columns=3 if len(variables) > 4 else 4)
+    key, axes = Key([str(group) for group in groups], groups), tiles(variables, 3)
     for ax, variable in zip(axes, variables, strict=True):
         ax.axhline(0, color=INK, linewidth=0.7)
         for group, curve in differences.xs(variable, level="variable").groupby("group"):
-            if group in colours:
-                levels, ink = curve.index.get_level_values("level"), colours[group]
+            if group in groups:
+                levels, ink = curve.index.get_level_values("level"), key.style(str(group))[0]
                 ax.fill_between(levels, curve["lower"], curve["upper"], color=ink, alpha=0.18, lw=0)
                 ax.plot(levels, curve["difference"], color=ink)
         ax.set(xlim=(0, 1), xticks=(0.05, 0.5, 0.95))
+        ax.set_xlabel("Quantile level. The bands hold together at 95%.")
+        ax.set_ylabel("Difference from the average" if len(groups) > 1 else "Difference")
         ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    figure, lines = axes[0].figure, [Line2D([], [], color=ink) for ink in colours.values()]
-    figure.supxlabel("Quantile level. The bands hold together at 95%.", size=9)
-    figure.supylabel("Difference from the average" if len(groups) > 1 else "Difference", size=9)
-    figure.legend(lines, [plain(str(g)) for g in groups], loc="outside upper center", ncols=5)
+        key.draw(ax)
     return axes
 
 

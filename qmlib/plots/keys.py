@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
@@ -15,8 +16,10 @@ from qmlib.plots.short_names import short_names
 from qmlib.plots.style import PALETTE, Colours, plain
 
 NO_LABEL, OTHERS = "no label", "others"
-PALE = "#b0b0b0"
-MARKERS = "o^"  # the palette serves once with each
+PALE = "#c4c4c4"
+# The palette serves twice: as it is, and then lighter and with another marker.
+_STYLES = [(ink, "o") for ink in PALETTE]
+_STYLES += [(to_hex(0.5 + 0.5 * np.array(to_rgb(ink))), "^") for ink in PALETTE]
 _LETTERS_ACROSS = 60
 
 
@@ -33,11 +36,7 @@ class Key:
         self.groups = sorted(labels.dropna().astype(str).unique(), key=_numbers_in_order)
         self.group_of = labels.astype(str).where(labels.notna(), NO_LABEL)
         self.is_needed = groups is not None
-        coloured = self.groups[: len(PALETTE) * len(MARKERS)]
-        self.styles = {
-            group: (PALETTE[k % len(PALETTE)], MARKERS[k // len(PALETTE)])
-            for k, group in enumerate(coloured)
-        }
+        self.styles = dict(zip(self.groups, _STYLES, strict=False))
         if labels.isna().any() and NO_LABEL not in self.groups:
             self.groups.append(NO_LABEL)
 
@@ -60,9 +59,10 @@ class Key:
         if not self.is_needed:
             return
         styles, rest = dict(self.styles), self.groups[len(self.styles) :]
+        names = list(short_names(styles, 24 if len(styles) <= 6 else 14).values())
         if rest:
-            styles[rest[0] if len(rest) == 1 else OTHERS] = self.style(rest[0])
-        names = list(short_names(styles).values())
+            names.append(NO_LABEL if rest == [NO_LABEL] else OTHERS)
+            styles[rest[0]] = self.style(rest[0])
         marks = [Line2D([], [], color=ink, marker=mark, ls="") for ink, mark in styles.values()]
         ax.legend(
             marks,

@@ -22,7 +22,7 @@ from qmlib.plots.image_parts import IMAGE_PARTS, MARGINAL_NAMES, image_part
 from qmlib.plots.keys import PALE, Key
 from qmlib.plots.panels import MOST_PANELS, evenly, styled
 from qmlib.plots.short_names import short_names
-from qmlib.plots.style import GREY, PALETTE, colour_by_name, plain
+from qmlib.plots.style import GREY, PALETTE, plain
 from qmlib.plots.tiles import tiles
 from qmlib.plots.trees import dendrogram
 from qmlib.quantiles.table import QuantileTable
@@ -42,8 +42,7 @@ def plot_table(table: QuantileTable, groups: Any = None) -> Panels:
     each group gives its share at even steps. Objects named by dates keep their order in time, and
     from 12 of them on they are drawn as a fan of quantiles.
     """
-    table = table.select(slice(MOST_PANELS)) if len(table.variables) > MOST_PANELS else table
-    key, times = Key(table.objects, groups), dates(table)
+    table, key, times = table.select(slice(MOST_PANELS)), Key(table.objects, groups), dates(table)
     if times is not None and len(table) >= FEWEST_TIMES:
         axes = tiles(table.variables, 2.8 + 0.04 * len(key.styles))
         for ax, variable in zip(axes, table.variables, strict=True):
@@ -84,13 +83,12 @@ def plot_barycentres(table: QuantileTable, groups: Any) -> Panels:
     1
     """
     key = Key(table.objects, groups)
-    shown, known = key.group_of.isin(key.styles), table.select(slice(MOST_PANELS))
-    known = known if shown.all() else known[shown]
+    known = table.select(slice(MOST_PANELS))[key.group_of.isin(key.styles)]
     centres = barycentres(known, key.group_of)[list(key.styles)]
     centres = centres if has_shapes(table) else centres.at_levels(centres.levels)
-    axes = _rows_of_shapes(centres)
+    axes, colours = _rows_of_shapes(centres), {name: key.style(name)[0] for name in key.styles}
     for ax, variable in zip(axes, centres.variables, strict=True):
-        shapes(ax, centres, variable, colour_by_name(centres.objects), smooth=True)
+        shapes(ax, centres, variable, colours, smooth=True)
     return axes
 
 

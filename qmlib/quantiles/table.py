@@ -253,6 +253,8 @@ class QuantileTable(Container):
     def select(self, variables: Any) -> Self:
         """Keep the given variables, in the given order."""
         kept = positions(variables, self.variables, "variable")
+        if np.array_equal(kept, np.arange(len(self.variables))):
+            return self
         names = [self.variables[j] for j in kept]
         whole = self._whole and [self._whole[j] for j in kept]
         return self._like(self.values[:, kept], self.levels, whole, names, self.counts[:, kept])
@@ -363,6 +365,8 @@ class QuantileTable(Container):
 
     def _quantiles(self, levels: Floats) -> Floats:
         """The quantiles at any levels. Past the outer levels that are known, they stay constant."""
+        if np.array_equal(levels, self.levels):
+            return self.values
         check_table_size(len(self), len(self.variables), len(levels))
         values = interpolated(self.values, self.levels, levels.clip(*self.levels[[0, -1]]))
         new = ~np.isin(levels, self.levels)

@@ -86,7 +86,8 @@ def _reason(columns: Columns, name: str) -> tuple[str, bool]:
         return "they are empty" if kind == "empty" else "they are not numeric", False
     if columns.numbers_rows(name):
         return "they only number the rows", False
-    return "this layout has no use for them", True
+    asked = columns.options.variables
+    return "they were not asked for" if asked else "this layout has no use for them", True
 
 
 def _typed(column: pd.Series, columns: Columns) -> pd.Series:

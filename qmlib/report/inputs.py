@@ -60,14 +60,12 @@ def subfolders(images: Container) -> pd.Series | None:
     return known if 1 < known.nunique() < known.count() else None
 
 
-def labelled(objects: Any, labels: pd.Series) -> Any:
-    """The objects that have a label. If all do, nothing is copied."""
-    return objects[labels.notna()] if labels.hasnans else objects
-
-
 def response(table: QuantileTable, name: str | None) -> str | None:
     """The variable or attribute that `name` means, whatever its capitals and spaces."""
-    return name and (find_column(name, [*table.variables, *table.attributes]) or name)
+    choices = [*table.variables, *table.attributes.select_dtypes("number")]
+    if name is not None and find_column(name, choices) is None:
+        raise ValueError(f"The response must be one of {listing(choices)}, not {name!r}.")
+    return name and find_column(name, choices)
 
 
 def categories(table: QuantileTable) -> pd.DataFrame:

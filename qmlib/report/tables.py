@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from qmlib.core.container import Container
+from qmlib.core.names import listing
 from qmlib.core.types import Floats
 from qmlib.quantiles.levels import level_name, level_weights
 from qmlib.quantiles.table import QuantileTable
-from qmlib.report.inputs import labelled
 from qmlib.report.wording import numbers
 from qmlib.statistics.aspects import ASPECTS, aspects_of, variables_of
 from qmlib.statistics.groups import compare_groups
@@ -62,7 +62,7 @@ def separation(objects: Any, groups: pd.Series, comparison: Any = None) -> pd.Da
 
     With the groups' `comparison`, each variable has its p-value too.
     """
-    objects, index = labelled(objects, groups), pd.Index(variables_of(objects), name="variable")
+    objects, index = objects[groups.notna()], pd.Index(variables_of(objects), name="variable")
     between, total = pd.DataFrame(0.0, index, ASPECTS), pd.Series(0.0, index)
     for variable, aspect, points, _ in aspects_of(objects):
         centred = pd.DataFrame(points - points.mean(axis=0))
@@ -93,9 +93,19 @@ def explained(objects: Container, attributes: pd.DataFrame) -> pd.DataFrame:
     return frame.iloc[left.argsort(kind="stable")]
 
 
-def confusions(classifier: Any) -> pd.DataFrame:
-    """Known groups × the groups that the objects were given when left out."""
-    return classifier.confusion_.add_prefix("as ").rename_axis("group")
+def mistakes(classifier: Any) -> pd.DataFrame:
+    """For each known group, how many objects left out were misjudged, and as what. Worst first."""
+    counts = classifier.confusion_.rename_axis("group")
+    wrong = counts.mask(np.eye(len(counts), dtype=bool), 0)
+    taken = [
+        row[row > 0].sort_values(ascending=False, kind="stable") for _, row in wrong.iterrows()
+    ]
+    columns = {
+        "objects": counts.sum(axis=1),
+        "wrong": wrong.sum(axis=1),
+        "taken for": [listing([f"{name} ({n})" for name, n in row.items()], 3) for row in taken],
+    }
+    return pd.DataFrame(columns).sort_values("wrong", ascending=False, kind="stable")
 
 
 def reasons(objects: Container, outliers: Any, most: int = 5) -> pd.DataFrame:

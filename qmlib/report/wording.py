@@ -24,6 +24,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def named(name: str, noun: str) -> str:
+    """A name that cannot be mistaken for a value: "group 3" for "3"."""
+    return f"{noun} {name}" if name.isdigit() else name
+
+
 def number(value: float, digits: int = 3) -> str:
     """A number for reading: a few significant digits, but every digit before the point."""
     if not np.isfinite(value):

@@ -21,7 +21,7 @@ def test_the_curves_are_the_differences():
     result = compare_groups(TABLE, GROUPS)
     (ax,) = result.plot(variables=["y"])
     assert list(ax.lines[-1].get_ydata()) == result.differences.loc["c", "y"]["difference"].tolist()
-    assert len(ax.figure.legends[0].texts) == 3
+    assert len(ax.get_legend().texts) == 3
 
 
 def test_the_funnel_has_a_point_for_each_object():

@@ -13,6 +13,7 @@ from qmlib.report.wording import (
     Finding,
     MinorFinding,
     counted,
+    named,
     numbers,
     p_is,
     percent,
@@ -55,7 +56,7 @@ def on_contrasts(
 def on_classifier(classifier: Any, total: int, noun: str = "object") -> Iterator[str]:
     """The errors on objects left out, beside those of always naming the commonest group."""
     counts, baseline = classifier.confusion_.stack(), classifier.baseline_error_
-    wrong = counts[[known != named for known, named in counts.index]]
+    wrong = counts[[known != given for known, given in counts.index]]
     errors = round(classifier.held_out_error_ * total)
     text = (
         f"On {noun}s left out of its training, a classifier names the wrong group for {errors:,} "
@@ -67,8 +68,8 @@ def on_classifier(classifier: Any, total: int, noun: str = "object") -> Iterator
         return
     yield Finding(text)
     if wrong.max() > 1:
-        known, named = wrong.idxmax()
-        yield f"No mistake is commoner than taking {known} for {named} ({wrong.max():,} times)."
+        known, given = (named(group, "group") for group in wrong.idxmax())
+        yield f"No mistake is commoner than taking {known} for {given} ({wrong.max():,} times)."
 
 
 def on_assigned(assigned: pd.DataFrame, noun: str = "object") -> Iterator[str]:
@@ -102,7 +103,7 @@ def _contrast(table: QuantileTable, groups: pd.Series, aspect: str) -> str:
     figure = (by_group.transform("mean").var() * weights).idxmax()
     values = by_group[figure].mean().sort_values(kind="stable")
     pairs = zip(numbers(values), values.index, strict=True)
-    places = [f"{value} in {group}" for value, group in pairs]
+    places = [f"{value} in {named(group, 'group')}" for value, group in pairs]
     amounts = f"between {places[0]} and {places[-1]}" if len(places) > 4 else series(places)
     lead = "That is mostly in shape: the" if aspect == "shape" else "The"
     return f"{lead} {figure} averages {amounts}."

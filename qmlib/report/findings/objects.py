@@ -13,6 +13,7 @@ from qmlib.report.wording import (
     SIGNIFICANCE,
     Finding,
     MinorFinding,
+    named,
     number,
     numbers,
     p_is,
@@ -52,9 +53,9 @@ def on_range(table: QuantileTable, sampling: Any) -> Iterator[str]:
     means = moments(table.select(variable), "mean")[variable]
     if differ(sampling, variable) and means.max() > means.min():
         ends = [means.argmin(), means.argmax()]
-        rows = [f", {n:,.0f} rows" if 1 < n < 30 else "" for n in table.counts[ends, 0]]
+        rows = [f", {n:,.0f} rows" if n in range(2, 30) else "" for n in table.counts[ends, 0]]
         low, high = (
-            f"{value} ({_named(table.objects[end])}{few})"
+            f"{value} ({named(table.objects[end], 'object')}{few})"
             for value, end, few in zip(numbers(means.iloc[ends]), ends, rows, strict=True)
         )
         yield MinorFinding(
@@ -107,16 +108,12 @@ def on_map(pca: Any) -> Iterator[str]:
 
 def on_outliers(reasons: pd.DataFrame, sampling: Any = None, noun: str = "object") -> Iterator[str]:
     """Which objects are too unusual for chance. `reasons` is from `tables.reasons`."""
-    odd = reasons[reasons["p-value"] <= SIGNIFICANCE]
+    odd = reasons[reasons["p-value"] <= 0.05]  # as in find_outliers, whose bound is far from tight
     if odd.empty or not differ(sampling):
         yield f"No {noun} is clearly unusual, once the number of comparisons is allowed for."
         return
-    first, others = _named(odd.index[0]), list(odd.index[1:])
+    first, others = named(odd.index[0], noun), list(odd.index[1:])
     text = f"Among the {noun}s, {first} stands out for its {odd['why'].iloc[0]}."
     if others:
         text += f" So do{'es' * (len(others) == 1)} {series(others, 3)}, for reasons given below."
     yield Finding(text)
-
-
-def _named(name: str) -> str:
-    return f"object {name}" if name.isdigit() else name

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
-from scipy.special import stdtr
+from scipy.stats import wilcoxon
 
 from qmlib.quantiles.table import QuantileTable
 from qmlib.report.findings.objects import differ
@@ -45,9 +45,9 @@ def on_predictors(predictors: QuantileTable, table: QuantileTable) -> str:
 
 
 def _gain_pvalue(predictions: pd.DataFrame) -> float:
-    """A one-sided t test, over objects, that the model errs less than the median does."""
+    """Wilcoxon's one-sided test, over objects, that the model errs less than the median does."""
     observed, predicted = (predictions[side] for side in ("observed", "predicted"))
     by_level = "level" in predictions.index.names
     median = observed.groupby("level").transform("median") if by_level else observed.median()
     gains = ((observed - median).abs() - (observed - predicted).abs()).groupby("object").mean()
-    return float(stdtr(len(gains) - 1, -gains.mean() / (gains.sem() or 1e-300)))
+    return float(wilcoxon(gains, alternative="greater").pvalue) if gains.mean() > 0 else 1.0
