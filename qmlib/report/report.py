@@ -84,7 +84,9 @@ class Report:
         top = frame.head(most).reset_index(allow_duplicates=True)
         heads, columns = zip(*(_column(str(head), v) for head, v in top.items()), strict=True)
         rows = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(*columns, strict=True))
-        kind = ' class="wide"' * (sum(len(str(head)) + 4 for head in top) > 48)
+        texts = top.select_dtypes(exclude="number").astype(str)
+        letters = sum(len(str(head)) + 4 for head in top) + texts.map(len, "ignore").max().sum()
+        kind = ' class="wide"' * int(letters > 56)  # more than a phone has room for
         _show(f"<table{kind}><thead><tr>{''.join(heads)}</tr></thead><tbody>{rows}</tbody></table>")
         if len(frame) > len(top):
             rest = f" All are in {name}.csv." if name else ""
