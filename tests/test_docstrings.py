@@ -8,10 +8,8 @@ import pytest
 
 import qmlib
 
-WITH_EXAMPLES = [name for name in qmlib.__all__ if ">>>" in getattr(qmlib, name).__doc__]
 
-
-@pytest.mark.parametrize("name", WITH_EXAMPLES)
+@pytest.mark.parametrize("name", qmlib.__all__)
 def test_a_public_name_has_its_sections_and_its_example_runs(name):
     public = getattr(qmlib, name)
     text = inspect.getdoc(public)

@@ -1,1 +1,1 @@
-"""What every part shares: the containers' base, names, checks, types, threads and progress."""
+"""What every part shares: base classes, names, types, files, threads and progress."""

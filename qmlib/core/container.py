@@ -148,5 +148,8 @@ def one_per_object(values: Any, objects: Container, what: str = "label") -> NDAr
             f"but what was given has the shape {array.shape}."
         )
     for i in np.flatnonzero(pd.isna(array))[:1]:
-        raise ValueError(f"Object {objects.objects[i]!r} has no {what}.")
+        raise ValueError(
+            f"Object {objects.objects[i]!r} has no {what}. To leave such objects out, pick the "
+            "others first, as in objects[labels.notna()]."
+        )
     return array

@@ -157,7 +157,7 @@ class DensitySet(Container):
 
         Parameters
         ----------
-        samples : list or dictionary of arrays, or DataFrame
+        samples : list or dictionary of arrays, grouped Series, or DataFrame
             An array is observations, or observations × variables, with up to five variables.
         objects : list of names, optional
         by : str, optional
@@ -183,7 +183,9 @@ class DensitySet(Container):
         >>> round(cluster_width(DensitySet.from_samples([first, second])), 1)
         0.9
         """
-        if isinstance(samples, pd.DataFrame) or by is not None:
+        if isinstance(samples, pd.api.typing.SeriesGroupBy):
+            samples = dict(iter(samples))
+        elif isinstance(samples, pd.DataFrame) or by is not None:
             if by not in getattr(samples, "columns", ()) or samples[by].isna().any():
                 raise ValueError("With a DataFrame, by= must be a column naming each row's object.")
             samples = dict(iter(samples.drop(columns=by).groupby(samples[by], sort=False)))

@@ -30,7 +30,7 @@ def density_curves(
 ) -> None:
     """Draw densities of one variable, with a colour for all or for each, and perhaps names.
 
-    A point mass has no height, so it is drawn as a spike as tall as the tallest curve.
+    A point mass has no height, so it is a spike with that share of the tallest curve's height.
     """
     if len(densities.edges) > 1:
         raise ValueError(f"Curves need densities of one variable, not {densities!r}.")
@@ -39,7 +39,7 @@ def density_curves(
     colours = [colours] * count if isinstance(colours, str) else colours
     widths = np.diff(edges)
     heights = densities.masses / np.where(widths > 0, widths, np.inf)
-    heights[(densities.masses > 0) & (widths == 0)] = heights.max() or 1
+    heights[:, widths == 0] = densities.masses[:, widths == 0] * (heights.max() or 1)
     curves = [_curve(edges, row) for row in heights]
     crowd = {"linewidth": 0.7, "alpha": max(0.15, min(0.7, 6 / count**0.5))} if count > 12 else {}
     ax.add_collection(LineCollection(curves, colors=colours, **crowd | line))

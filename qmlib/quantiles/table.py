@@ -330,6 +330,11 @@ class QuantileTable(Container):
         """Write a file that `read_table` reads back exactly; without a path, return its text."""
         return write_csv(stored_columns(self), path)
 
+    def __getitem__(self, objects: Any) -> Self:
+        if isinstance(objects, str) and objects in self.variables and objects not in self:
+            raise KeyError(f"Brackets pick objects. For the variable, use .select({objects!r}).")
+        return super().__getitem__(objects)
+
     def __eq__(self, other: object) -> bool:
         """Tables are equal if their names, quantiles and distributions are."""
         return (

@@ -2,12 +2,13 @@
 
 from functools import cached_property, lru_cache, partial
 from itertools import combinations
+from numbers import Integral
 from typing import Any, overload
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import check_scalar
 
-from qmlib.core.checks import check_count
 from qmlib.core.container import one_per_object
 from qmlib.core.plotting import Plottable
 from qmlib.core.progress import progress
@@ -215,7 +216,7 @@ def compare_groups(
     >>> result.by_variable[["location", "spread", "shape"]].round(9).to_numpy()
     array([[0., 1., 0.]])
     """
-    check_count("permutations", permutations)
+    check_scalar(permutations, "permutations", Integral, min_val=1)
     if groups is not None:
         return GroupComparison(objects, groups, blocks, permutations, random_state)
     if blocks is not None:

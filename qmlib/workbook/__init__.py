@@ -1,1 +1,1 @@
-"""What the notebooks stand on: data sets, the scorecard, the runner and the command line."""
+"""What the notebooks stand on: chapters, the scorecard, the runner and the command line."""

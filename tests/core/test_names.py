@@ -3,10 +3,19 @@ import pandas as pd
 import pytest
 
 from qmlib import DensitySet, FuzzyClustering, QuantileTable, barycentres
+from qmlib.core.names import aligned
 
 TABLE = QuantileTable.from_intervals([0, 10, 12], [1, 11, 13], list("abc"))
 DENSITIES = DensitySet.from_quantiles(TABLE)
 SHUFFLED = pd.Series({"c": 1, "b": 1, "a": 0})
+
+
+def test_labels_that_scikit_learn_has_split_in_another_order_are_refused():
+    labels = pd.Series(["p", "q"], [4, 7])
+    assert list(aligned(labels, ["7", "4"])) == ["q", "p"]
+    assert list(aligned(labels, ["a", "b"])) == ["p", "q"]
+    with pytest.raises(ValueError, match="objects' order"):
+        aligned(labels, ["4", "5"])
 
 
 @pytest.mark.parametrize("container", [TABLE, DENSITIES])
