@@ -45,7 +45,6 @@ FAMILIES: dict[str, Callable[[Floats, Floats], Floats]] = {
     "bivariate": lambda a, b: _bell(_ACROSS, 0.2 + 0.6 * a, 0.14) * _bell(_UP, 0.2 + 0.6 * b, 0.14),
     "circular chains": lambda a, b: special.softmax(3 * 8**b * np.cos(6.28 * _X - 2.5 * a), 1),
 }
-TUNING_FAMILIES, HELD_OUT_FAMILIES = tuple(FAMILIES)[:5], tuple(FAMILIES)[5:]
 _ON_A_LINE = ("normal means", "lognormal medians")
 
 

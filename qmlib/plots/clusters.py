@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from sklearn.utils.validation import check_is_fitted
 
@@ -20,11 +19,5 @@ def plot_clusters(model: Any, ax: Axes | None = None) -> Axes:
     x, y = model.scores_.to_numpy()[model.outliers_].T
     ax.scatter(x, y, 70, facecolors="none", edgecolors=INK, linewidths=0.7)
     title = f"{count} {model.kind_} explain {model.explained_:.0%}" if count > 1 else "One cluster"
-    if np.any(model.outliers_):
-        title += "; outliers are ringed"
-    if legend := ax.get_legend():
-        legend.set_title(title)
-        legend.set_alignment("left")
-    else:
-        ax.set_title(title)
+    ax.set_title(title + "; outliers are ringed" * bool(model.outliers_.any()))
     return ax

@@ -4,25 +4,12 @@ import labelled
 import numpy as np
 import pandas as pd
 from sklearn import datasets
-from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.metrics import adjusted_rand_score
 
 from qmlib import AutoClustering, DensitySet, QuantileTable
 from qmlib.datasets import suite
 from qmlib.datasets.flights import load_flights, load_weather
-
-
-def ten_quantiles(table):
-    """What a user would give k-means: each variable scaled to unit variance between objects."""
-    values = table.at_levels(np.linspace(0.05, 0.95, 10)).values
-    deviations = np.sqrt(values.var(axis=0).mean(axis=1, keepdims=True))
-    return (values / np.where(deviations > 0, deviations, 1)).reshape(len(table), -1)
-
-
-def k_means(points, counts):
-    """The best of ten starts for each count, and of those the one with the best silhouette."""
-    tries = [KMeans(count, n_init=10, random_state=0).fit_predict(points) for count in counts]
-    return max(tries, key=lambda labels: silhouette_score(points, labels))
+from qmlib.workbook.studies.better_clustering import k_means, ten_quantiles
 
 
 def agreement(table, classes):

@@ -11,7 +11,6 @@ import ot
 import pandas as pd
 import skfda
 import skfuzzy
-from accuracy_clustering import k_means, ten_quantiles
 from KDEpy import FFTKDE
 from measure import QMLIB, as_time, run, timed
 from numpy.testing import assert_allclose, assert_array_equal, assert_array_less
@@ -29,6 +28,7 @@ from qmlib.core.paths import DATA
 from qmlib.densities.images.densities import FEATURES
 from qmlib.densities.images.filters import blur
 from qmlib.workbook.reproduce import choose
+from qmlib.workbook.studies.better_clustering import k_means, ten_quantiles
 
 HEADER = ("Work", "Peer", "qmlib", "Peer's time", "Speed", "Target", "Met")
 ITERATIONS = 20

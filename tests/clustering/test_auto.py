@@ -385,5 +385,5 @@ def test_new_objects_join_the_nearest_cluster(build, rng):
 
 def test_its_picture_names_the_answer_and_rings_the_outliers(rng):
     ax = AutoClustering().fit(intervals([*10 * groups(9, 9) + rng.normal(0, 0.3, 18), 99])).plot()
-    assert ax.get_legend().get_title().get_text().startswith("2 clusters explain 100%")
+    assert ax.get_title("left") == "2 clusters explain 100%; outliers are ringed"
     assert len(ax.collections[-1].get_offsets()) == 1

@@ -3,17 +3,17 @@ from dataclasses import replace
 import numpy as np
 
 from qmlib.datasets.suite import STRAY, two_clusters
-from qmlib.workbook.studies.better_clustering import TOLD_THE_COUNT, UNAIDED, contest, hdbscan
+from qmlib.workbook.studies.better_clustering import METHODS, contest, hdbscan
 
 
 def test_every_method_parts_two_distant_clusters():
-    results = contest(UNAIDED | TOLD_THE_COUNT, [two_clusters(8, 25, seed=0)], seed=0)
-    assert results[["found", "error", "right"]].to_numpy().tolist() == [[2, 0, 100]] * 11
+    results = contest([two_clusters(8, 25, seed=0)], seed=0)
+    assert results[["found", "error", "right"]].to_numpy().tolist() == [[2, 0, True]] * len(METHODS)
 
 
 def test_strays_are_not_scored():
     case = replace(two_clusters(3, 10, seed=0), truth=np.array([0, 0, STRAY, STRAY, 1, 1]))
-    results = contest({"lumps": lambda d, k, seed: [0, 0, 0, 0, 0, 1]}, [case], seed=0)
+    results = contest([case], 0, {"lumps": lambda d, k, seed: [0, 0, 0, 0, 0, 1]})
     assert results["error"].tolist() == [25]
 
 
