@@ -27,7 +27,8 @@ class AutoClustering(Clusterer):
     The objects become points by `DistributionPCA`. Several methods propose partitions, and the
     best one whose clusters are parted by gaps is chosen. Failing that, a table that is more
     clustered than a normal cloud is cut into segments. Differences that sampling noise explains
-    make no clusters. Notebook 13 goes through the steps, and shows where they fail.
+    make no clusters, and nor do those in a table's outer 5% at each end. Notebook 13 goes through
+    the steps, and shows where they fail.
 
     Of more than 600 objects, a random 600 are searched and the rest join their nearest neighbour.
     A far group with under 0.5% of the objects may then be flagged as outliers instead.
@@ -42,8 +43,8 @@ class AutoClustering(Clusterer):
     Attributes
     ----------
     kind_ : {"clusters", "segments", "one cluster"}
-        Gaps part clusters. Segments are cuts through a continuum, where another count would serve
-        too. Densities get segments only if `n_clusters` asks for them.
+        Gaps part clusters. Segments are cuts through a continuum, or through groups that touch,
+        where another count might serve too. Unaided, densities are cut only where they thin out.
     n_clusters_ : int
     labels_ : array of shape (objects,)
         Each object's cluster, numbered as they first occur. An outlier has the nearest one.

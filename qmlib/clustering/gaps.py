@@ -82,7 +82,7 @@ def separation(lines: Floats, first: int) -> Floats:
 
 @lru_cache(1000)
 def _without_gap(smaller: int, larger: int) -> Floats:
-    """Sorted samples are sums of exponential spacings, even or widening (Rényi, 1953)."""
+    """Sorted samples are sums of exponential spacings, even or widening."""
     spacings = _spacings()[:, : smaller + larger]
     widening = spacings / np.arange(smaller + larger, 0, -1)
     return separation(np.cumsum([spacings, widening], axis=-1), larger)

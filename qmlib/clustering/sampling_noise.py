@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy.stats import chi2_contingency
+from scipy.special import chdtrc
 
 from qmlib.core.types import Floats, Labels
 from qmlib.densities.density_set import DensitySet
@@ -11,8 +11,9 @@ from qmlib.quantiles.distributions import Distributions
 from qmlib.quantiles.table import QuantileTable
 from qmlib.quantiles.wasserstein import wasserstein_std
 
-LEVEL = 0.01  # of the test, shared among the variables
-_CUTS, _BINS = 64, 8
+LEVEL = 0.01  # of the test, shared among the variables and the numbers of bins
+BINS = 2, 4, 8  # few bins have power when rows are few, and more bins see shape
+_CUTS = 64
 
 
 class SamplingNoise:
@@ -20,7 +21,7 @@ class SamplingNoise:
 
     Each variable is cut into bins that hold equal shares of the group's rows, so the test holds
     whatever the shape of the distribution. Where row counts are unknown, as for intervals and
-    densities, the objects are taken as exact, and any difference is real.
+    densities, or are all 1, the objects are taken as exact, and any difference is real.
 
     `real_variables` names the variables of a table on which its objects as a whole really differ.
     """
@@ -28,25 +29,25 @@ class SamplingNoise:
     def __init__(self, objects: QuantileTable | DensitySet) -> None:
         self.real_variables: tuple[str, ...] = ()
         self._rows_below: dict[str, Floats] = {}
-        self._exact = isinstance(objects, DensitySet)
         if isinstance(objects, QuantileTable):
             varying = [name for name, std in wasserstein_std(objects).items() if std > 0]
             columns = zip(objects.variables, objects.distributions, objects.counts.T, strict=True)
             for name, column, counts in columns:
-                if name in varying and np.isfinite(counts).all():
+                if name in varying and counts.max() > 1:  # which NaN is not
                     self._rows_below[name] = counts[:, None] * _shares_below_cuts(column)
-            self._exact = len(self._rows_below) < len(varying)
             everyone = np.arange(len(objects))
             self.real_variables = tuple(name for name in varying if self._differ_on(name, everyone))
 
     def differ(self, group: Labels) -> bool:
         """Whether the objects at these positions really differ on any variable."""
-        return self._exact or any(self._differ_on(name, group) for name in self.real_variables)
+        tests = (self._differ_on(name, group) for name in self.real_variables)
+        return not self._rows_below or any(tests)
 
     def _differ_on(self, variable: str, group: Labels) -> bool:
         if variable not in self._rows_below:
             return True
-        return _pvalue(self._rows_below[variable][group]) < LEVEL / len(self._rows_below)
+        rows, level = self._rows_below[variable][group], LEVEL / len(self._rows_below) / len(BINS)
+        return any(_pvalue(rows, bins) < level for bins in BINS)
 
 
 def _shares_below_cuts(column: Distributions) -> Floats:
@@ -61,8 +62,17 @@ def _shares_below_cuts(column: Distributions) -> Floats:
     return shares
 
 
-def _pvalue(rows_below: Floats) -> float:
-    pooled = rows_below.sum(axis=0) / rows_below[:, -1].sum()
-    cuts = np.abs(pooled - np.arange(1, _BINS + 1)[:, None] / _BINS).argmin(axis=1)
+def _pvalue(rows_below: Floats, bins: int) -> float:
+    """The χ² distribution is scaled to the statistic's exact variance, since rows may be few."""
+    counts = rows_below[:, -1]
+    pooled = rows_below.sum(axis=0) / counts.sum()
+    cuts = np.abs(pooled - np.arange(1, bins + 1)[:, None] / bins).argmin(axis=1)
     observed = np.diff(rows_below[:, cuts], prepend=0).clip(0)
-    return float(chi2_contingency(observed[:, observed.sum(axis=0) > 1e-9]).pvalue)
+    observed = observed[:, observed.sum(axis=0) > 1e-9]
+    shares, bins = observed.sum(axis=0) / counts.sum(), observed.shape[1]
+    if bins == 1:
+        return 1.0
+    statistic = np.sum((observed - np.outer(counts, shares)) ** 2 / np.outer(counts, shares))
+    variances = 2 * (bins - 1) + (np.sum(1 / shares) - bins**2 - 2 * bins + 2) / counts
+    scale = max(variances.mean() / (2 * (bins - 1)), 1e-6)
+    return float(chdtrc((len(counts) - 1) * (bins - 1) / scale, statistic / scale))

@@ -78,7 +78,7 @@ def _search(
     if n_clusters is None:
         return among(inliers)
     distinct = len(np.unique(points, axis=0))
-    check_cluster_count(n_clusters, distinct, "distinct objects")
+    check_cluster_count(n_clusters, distinct, "distinct objects, tails aside")
     can_spare = n_clusters <= len(np.unique(points[inliers], axis=0)) < distinct
     if can_spare and (found := among(inliers)).kind != SEGMENTS:
         return found

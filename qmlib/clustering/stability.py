@@ -19,7 +19,7 @@ def overlaps(labels: Labels, others: Labels) -> Floats:
 
 
 def resampled_stability(points: Floats, labels: Labels, random: np.random.RandomState) -> Floats:
-    """Each cluster's mean `overlaps` with as many clusters of subsamples (Hennig, 2007).
+    """Each cluster's mean `overlaps` with as many clusters of subsamples.
 
     A subsample has four fifths of the objects, or 300 if that is fewer, and at least one from
     each cluster.

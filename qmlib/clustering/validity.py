@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import linear_sum_assignment
+from sklearn.metrics.cluster import contingency_matrix
 
 from qmlib.core.progress import progress
 
@@ -24,11 +25,8 @@ def match_clusters(truth: ArrayLike, labels: ArrayLike) -> dict[Any, Any]:
             "Classes and labels need one entry an object, "
             f"but have the shapes {truth.shape} and {labels.shape}."
         )
-    classes, class_of = np.unique(truth, return_inverse=True)
-    clusters, cluster_of = np.unique(labels, return_inverse=True)
-    shared = np.zeros((len(classes), len(clusters)))
-    np.add.at(shared, (class_of, cluster_of), 1)
-    rows, columns = linear_sum_assignment(shared, maximize=True)
+    classes, clusters = np.unique(truth), np.unique(labels)
+    rows, columns = linear_sum_assignment(contingency_matrix(truth, labels), maximize=True)
     return dict(zip(clusters[columns].tolist(), classes[rows].tolist(), strict=True))
 
 

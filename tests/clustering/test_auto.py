@@ -268,7 +268,7 @@ SHAPES = {
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("rows", [(50, 50), (5, 2000)])
+@pytest.mark.parametrize("rows", [(2, 3), (50, 50), (5, 2000)])
 def test_samples_of_one_distribution_are_one_cluster(shape, rows, rng):
     for _ in range(3):
         table = from_samples([SHAPES[shape](rng, count) for count in rows * 20])
@@ -280,6 +280,13 @@ def test_sampling_noise_does_not_split_real_clusters(rng):
     truth = groups(30, 30)
     table = from_samples([1.0 * (rng.random(30) < 0.15 + 0.7 * kind) for kind in truth])
     assert found(table) == truth.tolist()
+
+
+@pytest.mark.parametrize(("size", "rows"), [(3, 5), (5, 3), (10, 2), (10, 1)])
+def test_a_few_rows_are_enough_for_groups_far_apart(size, rows, rng):
+    truth = groups(size, size)
+    values = rng.normal(20 * truth[:, None, None], size=(2 * size, rows, 4))
+    assert found(from_rows(values)) == truth.tolist()
 
 
 def test_variables_with_only_sampling_noise_are_left_out(rng):
