@@ -27,6 +27,7 @@ def on_clusters(
     elif clusters.n_clusters_ == 1:
         few = f" With so few {noun}s, a gap must be wide to count." * (len(clusters.labels_) < 20)
         text = f"No clusters were found: no clear gap divides the {everyone}.{few}"
+        text += " The segments are only cuts, for description." * (found is not None)
         yield MinorFinding(text) if differ(sampling) else text
     if found is None:
         return
@@ -36,7 +37,7 @@ def on_clusters(
     groups = f"{counted(len(sizes), str(found.name))}, of {each}"
     explained = f"They account for {percent(share)} of the variance between the {noun}s."
     if clusters.n_clusters_ == 1:
-        yield f"Only to describe them, they were cut into {groups}. {explained}"
+        yield f"They were cut into {groups}. {explained}"
     elif not differ(sampling):
         yield f"The {everyone} were split into {groups}, which may be only sampling noise."
     elif clusters.kind_ == "segments":

@@ -53,17 +53,21 @@ def on_contrasts(
         yield kind(text) if headline and place == 0 else text
 
 
-def on_classifier(classifier: Any, total: int, noun: str = "object") -> Iterator[str]:
+def on_classifier(classifier: Any, comparison: Any, noun: str = "object") -> Iterator[str]:
     """The errors on objects left out, beside those of always naming the commonest group."""
     counts, baseline = classifier.confusion_.stack(), classifier.baseline_error_
     wrong = counts[[known != given for known, given in counts.index]]
+    total = int(comparison.sizes.sum())
     errors = round(classifier.held_out_error_ * total)
     text = (
         f"On {noun}s left out of its training, a classifier names the wrong group for {errors:,} "
         f"of {total:,} ({percent(errors / total)}), against {percent(baseline)} for always naming "
         "the commonest."
     )
-    if bdtr(errors, total, baseline) > SIGNIFICANCE:
+    # The folds share their training objects, so chance strays further than a binomial count does.
+    # Unless the permutation test bears it out, a gain must be far stronger.
+    level = SIGNIFICANCE if comparison.pvalue <= SIGNIFICANCE else SIGNIFICANCE**2
+    if bdtr(errors, total, baseline) > level:
         yield f"{text} That is no clear gain."
         return
     yield Finding(text)
