@@ -10,7 +10,7 @@ from qmlib.quantiles.table import QuantileTable
 from qmlib.reading.columns import Columns
 from qmlib.reading.margins import is_blank
 from qmlib.reading.names import as_times, read_names
-from qmlib.reading.numerals import is_number, read_numbers, sampled
+from qmlib.reading.numerals import first_word, read_numbers
 from qmlib.reading.record import quoted
 from qmlib.reading.roles import Roles
 
@@ -44,6 +44,10 @@ def with_attributes(
     kept = roles.objects * (len(roles.objects) > 1)
     reasons: dict[tuple[str, bool], list[str]] = {}
     for name in unused:
+        if name in columns.options.variables and name not in roles.used:
+            raise ValueError(
+                f"{name!r} is no variable in the layout that was found: {roles.layout}."
+            )
         is_index = name == columns.cells.columns[0] and columns.numbers_rows(name)
         is_useful = name not in summaries and not is_index and columns.kinds[name] != "empty"
         if name in constants and is_useful:
@@ -80,8 +84,7 @@ def _reason(columns: Columns, name: str) -> tuple[str, bool]:
     """Why a column is left out, and whether numbers are lost with it."""
     kind = columns.kinds[name]
     if kind == "mixed":
-        word = next(cell for cell in sampled(columns.cells[name]) if not is_number(cell))
-        return f"numbers are mixed with text, such as {word[:40]!r}", True
+        return f"numbers are mixed with text, such as {first_word(columns.cells[name])!r}", True
     if kind in ("empty", "text"):
         return "they are empty" if kind == "empty" else "they are not numeric", False
     if columns.numbers_rows(name):

@@ -1,13 +1,22 @@
 """Find histograms that have a column for each bin."""
 
+import re
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 
 from qmlib.reading.bin_rows import holds_ranges, suggest_edges
 from qmlib.reading.columns import Columns
 from qmlib.reading.headings import with_role
-from qmlib.reading.labels import Label, are_periods, label_ends, split_label
+from qmlib.reading.labels import (
+    Label,
+    are_periods,
+    doubt_about,
+    label_ends,
+    mixed_units,
+    split_label,
+)
 from qmlib.reading.numerals import parsed
 from qmlib.reading.record import quoted
 from qmlib.reading.roles import Roles
@@ -17,12 +26,19 @@ Labels = dict[str, Label]  # by column
 
 def find_bin_columns(columns: Columns) -> Roles | None:
     """A column per bin, and a row per object or per object and variable."""
+    _check_names_from_r(columns)
     labels = _labels(columns)
     groups = [group for group in _worded_alike(labels) if _are_bins(columns, group)]
     if not groups:
         return None
     bins = [name for group in groups for name in group]
     _check_neighbours(columns, bins, labels)
+    for one, other in pairwise(groups):  # "0-4 men" and "0-4 women" would have the same bins
+        starts = [
+            {(label.before, label.lower) for label in group.values()} for group in (one, other)
+        ]
+        if starts[0] != starts[1] and max(starts[0])[0] == max(starts[1])[0]:
+            raise mixed_units([min(one), min(other)])
     quantiles = [name for name in columns.quantile_columns if name not in bins]
     if quantiles and not columns.has_bins:
         raise columns.options.question(
@@ -71,7 +87,11 @@ def _worded_alike(labels: Labels) -> list[Labels]:
 def _variable_name(group: Labels, is_one_of_several: bool) -> str:
     wordings = Counter(label._replace(lower="", upper="") for label in group.values())
     ((label, count),) = wordings.most_common(1)
-    name = f"{label.before} {label.after}" if is_one_of_several and label.unit else label.before
+    name = (
+        f"{label.before} {label.after}"
+        if is_one_of_several and label.unit not in ("", "year")
+        else label.before
+    )
     return name.strip() if name and (count > 1 or is_one_of_several) else "value"
 
 
@@ -117,16 +137,32 @@ def _are_levels(columns: Columns, group: Labels) -> bool:
 
 
 def _check_neighbours(columns: Columns, bins: list[str], labels: Labels) -> None:
-    """Ask about a likely bin in another unit, or one that a spreadsheet has made a date of."""
-    order, taken = list(columns.cells), {*bins, *columns.given}
+    """Ask about a column beside the bins that may be one of them."""
     places = np.flatnonzero(columns.cells.columns.isin(bins))
-    for j in range(max(places[0] - 1, 0), min(places[-1] + 2, len(order))):
-        name = order[j]
+    lowest = label_ends([labels[name] for name in bins], columns.record)["lower"].min()
+    others = set(filter(columns.chosen, columns.free("numbers", "mixed", besides=bins)))
+    for j in range(max(places[0] - 1, 0), min(places[-1] + 2, columns.cells.shape[1])):
+        name = columns.cells.columns[j]
         is_range = name in labels and labels[name].upper is not None
         is_between = places[0] < j < places[-1] and name[0].isdigit()
-        if name not in taken and (is_range or is_between):
-            raise columns.options.question(
-                f"The column {name!r} stands among bins, but is not labelled as they are. If it "
-                "is a bin, label it in their way and unit.",
-                {"If it is no bin": {"roles": {name: "attribute"}}},
-            )
+        if name in others and (doubt := doubt_about(name, lowest, is_range or is_between)):
+            answers = {"If it is no bin": {"roles": {name: "attribute"}}}
+            if "zero" in doubt:
+                answers["If it is zero"] = {"roles": {name: "0"}}
+            raise columns.options.question(f"The column {name!r} {doubt}", answers)
+
+
+def _check_names_from_r(columns: Columns) -> None:
+    """R writes the headings <1, 1-4 and 5+ as X.1, X1.4 and X5., which may as well be decimals."""
+    names = [name for name in columns.free("numbers") if re.fullmatch(r"X\d*\.\d*", name)]
+    ends = [name[1:].split(".") for name in names]
+    meet = [a[1] and b[0] and int(b[0]) - int(a[1]) in (0, 1) for a, b in pairwise(ends)]
+    if meet and all(meet):
+        bins = [f"{a}-{b}" if a and b else f"{a}+" if a else f"<{b}" for a, b in ends]
+        raise columns.options.question(
+            f"The headings {quoted(names)} seem to be bins, as R rewrites them.",
+            {
+                "If they are": {"roles": dict(zip(names, bins, strict=True))},
+                "If each column is a variable": {"layout": "points"},
+            },
+        )

@@ -20,7 +20,7 @@ def find_bin_rows(columns: Columns) -> Roles | None:
     if bins := _range_columns(columns):
         return _ranged_rows(columns, bins)
     given = [name for name, role in columns.given.items() if role in ("lower", "upper")]
-    free = columns.free("numbers", "mixed", besides=[_frequencies(columns)[0]])
+    free = columns.free("numbers", "mixed", besides=_frequencies(columns)[0])
     edges = given or [n for n in free if not columns.is_time(n) and not columns.numbers_rows(n)]
     if not edges or len(columns.cells) < 2:
         return None
@@ -38,7 +38,7 @@ def holds_ranges(columns: Columns, name: str) -> bool:
     ranges = [label for label in labels if label.upper is not None]
     has_closed = any(not label.is_open for label in ranges)
     is_period = are_periods(labels) and not columns.has_bins
-    is_alike = 2 * len({label.unit for label in labels}) <= len(labels) + 1
+    is_alike = 2 * len({label.unit for label in labels} - {"", "year"}) <= len(labels) + 1
     return has_closed and 2 * len(ranges) >= len(cells) and is_alike and not is_period
 
 
@@ -68,13 +68,28 @@ def _range_columns(columns: Columns) -> list[str]:
     return labelled[-1:]
 
 
-def _frequencies(columns: Columns) -> tuple[str | None, str | None]:
-    """The column whose role or heading says that it holds frequencies, and their kind."""
-    given = [(name, role) for name, role in columns.given.items() if role in FREQUENCIES]
-    weights = [(name, "count") for name, role in columns.given.items() if role == "weight"]
+def _frequencies(columns: Columns) -> tuple[list[str], str | None]:
+    """The columns whose role or heading says that they hold frequencies, and their kind."""
+    given = {n: "count" if role == "weight" else role for n, role in columns.given.items()}
+    for kind in FREQUENCIES:
+        if names := [name for name in given if given[name] == kind]:
+            return names, kind
     numbers = columns.measurements()
-    named = [(name, role) for role in FREQUENCIES if (name := with_role(role, numbers))]
-    return next(iter(given + weights + named), (None, None))
+    for kind in FREQUENCIES:
+        # "A passing" and "B passing" are two samples, but "mass retained" and "% retained" one.
+        by_owner: dict[tuple[str, ...], list[str]] = {}
+        for name in [name for name in numbers if with_role(kind, [name])]:
+            words = key(name).split()
+            owner = tuple(word for word in words if len(words) > 1 and not _is_frequency(word))
+            by_owner.setdefault(owner, []).append(name)
+        if by_owner:
+            return [with_role(kind, names) or "" for names in by_owner.values()], kind
+    return [], None
+
+
+def _is_frequency(heading: str) -> bool:
+    is_named = any(with_role(kind, [heading]) for kind in FREQUENCIES)
+    return heading in ("mass", "wt", "relative") or (is_named and heading not in ("n", "p"))
 
 
 def _ranged_rows(columns: Columns, bins: list[str]) -> Roles | None:
@@ -93,7 +108,7 @@ def _ranged_rows(columns: Columns, bins: list[str]) -> Roles | None:
     def line_up(names: list[str]) -> bool:
         return _line_up(ends, columns.groups([*names, *columns.variable_key]), is_labelled)
 
-    candidates = columns.name_columns([*bins, frequency])
+    candidates = columns.name_columns([*bins, *frequency])
     names = columns.naming(candidates, line_up)
     if not columns.by and not columns.variable and line_up([]):
         # All rows make one run of bins, so a column of text may only name the bins, or the file.
@@ -101,7 +116,8 @@ def _ranged_rows(columns: Columns, bins: list[str]) -> Roles | None:
         names_bins = count == len(ends) and (frequency or len(bins) == 1)
         names = [] if names_bins or (count == 1 and len(numbers) > 1) else names
     has_several = columns.count([*names, *columns.variable_key]) < len(ends)
-    others = columns.varying([name for name in numbers if name not in (*names, frequency)], names)
+    others = [name for name in numbers if name not in (*(names or candidates), *frequency)]
+    others = columns.varying(others, names) if names else others
     if not columns.has_bins and not (has_several and line_up(names)):
         # Rows that do not line up are faulty bins, if their headings leave no doubt.
         says_bins = columns.variable or len(bins) == 1 or "lower" in key(bins[0])
@@ -112,15 +128,16 @@ def _ranged_rows(columns: Columns, bins: list[str]) -> Roles | None:
             return None
         if not names:
             raise ValueError("The bins repeat, but no column names their objects.")
-    frequency = frequency or columns.find("value", others)
-    return _roles(columns, names, bins, [frequency] if frequency else others, kind)
+    value = columns.find("value", others)
+    return _roles(columns, names, bins, frequency or ([value] if value else others), kind)
 
 
 def _line_up(ends: pd.DataFrame, group: np.ndarray, is_labelled: bool) -> bool:
     """Whether each group's rows are bins: end to end, or apart but shared among the groups."""
-    rows = ends.assign(group=group).dropna(subset="lower").sort_values(["group", "lower", "upper"])
+    alike = ["group", "unit"] if "unit" in ends else ["group"]
+    rows = ends.assign(group=group).dropna(subset="lower").sort_values([*alike, "lower", "upper"])
     upper = rows["upper"].fillna(rows["lower"])
-    continues = rows["group"].duplicated()
+    continues = rows.duplicated(alike)
     gaps = (rows["lower"] - upper.shift()).mask(np.isclose(rows["lower"], upper.shift(), 1e-9), 0)
     gaps = gaps[continues]
     if is_labelled:  # a few of the labels may be subtotals
@@ -133,14 +150,15 @@ def _line_up(ends: pd.DataFrame, group: np.ndarray, is_labelled: bool) -> bool:
 def _numbered_rows(columns: Columns, edges: list[str]) -> Roles | None:
     """Rows of an object, a single number and a frequency: sieves, or a table of frequencies."""
     frequency, kind = _frequencies(columns)
-    may_be_raw = key(frequency) == "weight" or columns.options.weights
+    may_be_raw = list(map(key, frequency)) == ["weight"] or columns.options.weights
     is_suggested = frequency or (len(edges) == 2 and with_role("bin", edges))
     if not columns.has_bins and (may_be_raw or not is_suggested):
         return None
     edge = with_role("bin", edges) or (columns.varying(edges, columns.by) or edges)[0]
-    candidates = columns.name_columns([edge, frequency])
+    candidates = columns.name_columns([edge, *frequency])
     names = columns.naming(candidates, lambda names: columns.tell_rows_apart([*names, edge]))
-    others = columns.varying(columns.measurements([edge, frequency, *names]), names)
+    others = columns.varying(columns.measurements([edge, *frequency, *names]), names)
+    others = [name for name in others if not frequency or not _is_frequency(name)]
     is_shared = 3 * columns.count([edge]) <= 2 * len(columns.cells)
     steps = parsed(columns.cells[edge], ".").groupby(columns.groups(names)).diff().dropna()
     is_table = (
@@ -150,7 +168,7 @@ def _numbered_rows(columns: Columns, edges: list[str]) -> Roles | None:
         and len(others) == (0 if frequency else 1)
         and columns.by in ([], names)
     )
-    values = [frequency] if frequency else others
+    values = frequency or others
     return _roles(columns, names, [edge], values, kind) if is_table or columns.has_bins else None
 
 
@@ -164,7 +182,7 @@ def _numbered_columns(columns: Columns, edge: str) -> Roles | None:
         steps = parsed(columns.cells[edge], columns.options.decimal or ".").dropna().diff()[1:]
         if not _is_ordered(steps) or not (frequency or suggest_edges(edge, labels, totals)):
             return None
-    return _roles(columns, [], [edge], [frequency] if frequency else others, kind)
+    return _roles(columns, [], [edge], frequency or others, kind)
 
 
 def _is_ordered(steps: pd.Series) -> bool:

@@ -4,7 +4,9 @@ The functions pass on a frame with a row per bin, and the columns object, variab
 and frequency. A bin named by a single number has no upper end at first.
 """
 
-from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,13 +14,20 @@ import pandas as pd
 
 from qmlib.core.names import cell_name
 from qmlib.quantiles.table import QuantileTable
-from qmlib.reading.labels import label_ends, split_label
+from qmlib.reading.labels import doubt_about, label_ends, mixed_units, split_label
 from qmlib.reading.names import read_names
 from qmlib.reading.numerals import read_numbers
 from qmlib.reading.options import Options, as_typed
-from qmlib.reading.record import Record, quoted
+from qmlib.reading.record import Record
 
 _ROUNDING = 0.015  # of shares that are published with few digits
+_EDGE_READINGS: dict[str, dict[str, Any]] = {
+    "If the shares are cumulative, as per cent passing is": {"frequency": "cumulative"},
+    "If each is its bin's lower edge, as for mass retained on a sieve": {"edges": "lower"},
+    "If each is its bin's upper edge": {"edges": "upper"},
+    "If each is its bin's middle": {"edges": "middle"},
+    "If each is a value, as in a table of frequencies": {"edges": "exact"},
+}
 
 
 def row_ends(cells: pd.DataFrame, options: Options, record: Record) -> pd.DataFrame:
@@ -36,29 +45,24 @@ def row_ends(cells: pd.DataFrame, options: Options, record: Record) -> pd.DataFr
         return pd.DataFrame({"lower": column.astype(float), "upper": np.nan})
     names = read_names(column)
     labels = {name: split_label(name) for name in names.cat.categories}
-    for name, label in labels.items():
-        if label is None and any(map(str.isdigit, name)):
-            row = (names == name).idxmax()
-            raise ValueError(f"Row {row}, column {column.name!r}: {name!r} is no bin, such as 0-4.")
     found = {name: label for name, label in labels.items() if label}
     ends = label_ends(list(found.values()), record).set_axis(list(found))
-    ends["unit"] = [" ".join(sorted(label.unit)) or None for label in found.values()]
+    for name in [name for name in labels if name not in found]:
+        if doubt := doubt_about(name, ends["lower"].min(), any(map(str.isdigit, name))):
+            place = f"Row {(names == name).idxmax()}, column {column.name!r}"
+            raise ValueError(f"{place}: {name!r} {doubt} If it is no bin, delete its rows.")
     return ends.reindex(names.astype("str")).set_axis(cells.index)
 
 
 def histogram_table(
-    bins: pd.DataFrame,
-    frequency: str | None,
-    otherwise: Mapping[str, Mapping[str, Any]],
-    options: Options,
-    record: Record,
+    bins: pd.DataFrame, frequency: str | None, options: Options, record: Record
 ) -> QuantileTable:
-    """Build the table. `otherwise` has the readings in which single numbers are not bins."""
+    """Build the table from bins whose `frequency` is of the kind that a heading gave, if any."""
     frequency = options.frequency or frequency
     bins = bins.assign(histogram=bins.groupby(["variable", "object"], sort=False).ngroup())
     first_seen = bins[["object", "variable"]].drop_duplicates()
     parts = [
-        _variable_bins(part, frequency, otherwise, options, record)
+        _variable_bins(part, frequency, options, record)
         for _, part in bins.groupby("variable", sort=False)
     ]
     bins = _within_bounds(pd.concat(parts, ignore_index=True), options)
@@ -80,16 +84,11 @@ def histogram_table(
 
 
 def _variable_bins(
-    bins: pd.DataFrame,
-    frequency: str | None,
-    otherwise: Mapping[str, Mapping[str, Any]],
-    options: Options,
-    record: Record,
+    bins: pd.DataFrame, frequency: str | None, options: Options, record: Record
 ) -> pd.DataFrame:
     """Give every bin of one variable both its ends, and a frequency of its own."""
     if "unit" in bins and bins["unit"].nunique() > 1:
-        examples = list(bins.drop_duplicates("unit")["label"])
-        raise ValueError(f"The bins {quoted(examples)} differ in their units. Write them in one.")
+        raise mixed_units(list(bins.dropna(subset="unit").drop_duplicates("unit")["label"]))
     bins = _sorted(_with_nested_bins_as_edges(_with_pan_placed(bins, options.edges)))
     is_closed = np.isfinite(bins["lower"]) & np.isfinite(bins["upper"])
     is_cumulative = frequency in ("cumulative", "cumulative count")
@@ -104,7 +103,7 @@ def _variable_bins(
         bins = _sorted(bins[bins["upper"].isna()])
         bins = _from_one_edge(bins, options.edges or ("upper" if _rises(bins) else "lower"))
     elif options.edges is None:
-        raise _edge_question(_sorted(bins), frequency, otherwise, options)
+        raise _edge_question(_sorted(bins), frequency, options, record)
     else:
         bins = _from_one_edge(_sorted(bins), options.edges)
     return _from_cumulative(bins, frequency == "cumulative") if is_cumulative else bins
@@ -154,35 +153,32 @@ def _looks_cumulative(bins: pd.DataFrame) -> bool:
 
 
 def _edge_question(
-    bins: pd.DataFrame,
-    frequency: str | None,
-    otherwise: Mapping[str, Mapping[str, Any]],
-    options: Options,
+    bins: pd.DataFrame, frequency: str | None, options: Options, record: Record
 ) -> ValueError:
-    answers: dict[str, Mapping[str, Any]] = {}
-    may_be_cumulative = frequency in (None, "cumulative") and bins["upper"].isna().all()
-    if may_be_cumulative and _looks_cumulative(bins):
-        answers["If the shares are cumulative, as per cent passing is"] = {
-            "frequency": "cumulative"
-        }
+    are_all_single = bins["upper"].isna().all()
     singles = bins.loc[bins["upper"].isna(), "lower"]
     # Beside "<5", the bin called 5 can only start there; beside ">5", it can only end there.
-    starts, ends = (
-        bins["upper"].isin(singles).any(),
-        bins["lower"][bins["upper"] > 0].isin(singles).any(),
-    )
-    readings = {
-        "lower": ("If each is its bin's lower edge, as for mass retained on a sieve", not ends),
-        "upper": ("If each is its bin's upper edge", not starts),
-        "middle": ("If each is its bin's middle", bins["upper"].isna().all()),
-        "exact": ("If each is a value, as in a table of frequencies", not starts),
-    }
-    answers |= {text: {"edges": edges} for edges, (text, fits) in readings.items() if fits}
+    starts = bins["upper"].isin(singles).any()
+    ends = bins["lower"][bins["upper"] > 0].isin(singles).any()
+    may_be_cumulative = frequency in (None, "cumulative") and _looks_cumulative(bins)
+    fits = [are_all_single and may_be_cumulative, not ends, not starts, are_all_single, not starts]
+    answers = {}
+    for text, answer in compress(_EDGE_READINGS.items(), fits):
+        with suppress(ValueError):
+            settled = replace(options, **answer)
+            read = _variable_bins(bins, settled.frequency or frequency, settled, Record())
+            if example := _wanted_bounds(read, options):
+                text, answer = f"{text} (and choose the bounds)", answer | {"bounds": example}
+        answers[text] = answer
+    if record.layout == "long histograms":
+        answers["If the rows are raw measurements"] = {"layout": "raw"}
+    else:
+        answers["If each column is a variable"] = {"layout": "points"}
+    if record.layout == "a column per bin" and may_be_cumulative and singles.between(0, 100).all():
+        answers["If they are levels of quantiles"] = {"layout": "quantiles"}
     numbers = ", ".join(f"{x:g}" for x in singles.unique()[:6])
-    return options.question(
-        f"The numbers {numbers} seem to name bins, but not their two ends.",
-        answers | dict(otherwise),
-    )
+    problem = f"The numbers {numbers} seem to name bins, but not their two ends."
+    return options.question(problem, answers)
 
 
 def _check_frequency(bins: pd.DataFrame, frequency: str | None, options: Options) -> None:
@@ -282,24 +278,34 @@ def _from_cumulative(bins: pd.DataFrame, are_shares: bool) -> pd.DataFrame:
     return pd.concat([bins.assign(frequency=steps), rest if has_rest else None])
 
 
+def _wanted_bounds(bins: pd.DataFrame, options: Options) -> tuple[float, ...] | None:
+    """An example of `bounds`, if an open bin holds mass and those given do not reach beyond it."""
+    filled = bins[bins["frequency"] > 0]
+    below = filled.loc[np.isinf(filled["lower"]), "upper"]
+    above = filled.loc[np.isinf(filled["upper"]), "lower"]
+    least, most = options.bounds or (np.nan, np.nan)
+    if (least < below).all() and (most > above).all():
+        return None
+    edges = np.unique(bins[["lower", "upper"]])
+    edges = edges[np.isfinite(edges)]
+    steps = np.diff(edges) if len(edges) > 1 else [max(abs(edges[0]), 1)]
+    least = 0 if edges[0] > 0 else edges[0] - steps[0] * bool(len(below))
+    most = edges[-1] + 2 * steps[-1] * bool(len(above))
+    return tuple(int(x) if x == int(x) else float(f"{x:.6g}") for x in (least, most))
+
+
 def _within_bounds(bins: pd.DataFrame, options: Options) -> pd.DataFrame:
     """Close the open bins that hold mass at `bounds`, and the others at their own edge."""
-    lower, upper = bins["lower"], bins["upper"]
-    filled = bins["frequency"] > 0
-    below, above = upper[filled & np.isinf(lower)], lower[filled & np.isinf(upper)]
-    least, most = options.bounds or (np.nan, np.nan)
-    if not ((least < below).all() and (most > above).all()):
-        edges = np.unique(pd.concat([lower, upper]).replace([-np.inf, np.inf], np.nan).dropna())
-        steps = np.diff(edges) if len(edges) > 1 else [max(abs(edges[0]), 1)]
-        least = 0 if edges[0] > 0 else edges[0] - steps[0] * bool(len(below))
-        most = edges[-1] + 2 * steps[-1] * bool(len(above))
-        example = tuple(int(x) if x == int(x) else float(f"{x:.6g}") for x in (least, most))
-        sides = [f"below {x:g}" for x in below.head(1)] + [f"above {x:g}" for x in above.head(1)]
+    lower, upper, filled = bins["lower"], bins["upper"], bins["frequency"] > 0
+    if example := _wanted_bounds(bins, options):
+        sides = [f"below {x:g}" for x in upper[filled & np.isinf(lower)].head(1)]
+        sides += [f"above {x:g}" for x in lower[filled & np.isinf(upper)].head(1)]
         raise options.question(
             f"An open bin holds mass, {' and '.join(sides)}. Say how far beyond that the values "
             "reach. The choice moves means and distances.",
             {"For example": {"bounds": example}},
         )
+    least, most = options.bounds or (np.nan, np.nan)
     return bins.assign(
         lower=lower.mask(np.isinf(lower), upper.mask(filled, least)),
         upper=upper.mask(np.isinf(upper), lower.mask(filled, most)),

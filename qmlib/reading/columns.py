@@ -21,7 +21,7 @@ from qmlib.reading.headings import (
 from qmlib.reading.labels import split_label
 from qmlib.reading.names import as_times, read_names
 from qmlib.reading.numerals import kind_of, sampled
-from qmlib.reading.options import Options
+from qmlib.reading.options import Options, as_typed
 from qmlib.reading.record import Record, quoted
 
 GIVEN_ROLES = (
@@ -205,14 +205,20 @@ class Columns:
         return names
 
     def objects_and_variable(self, names: list[str]) -> tuple[list[str], str | None]:
-        """Of the columns that tell distributions apart, the last text may name the variable."""
+        """Of the columns that tell distributions apart, a text that all share names variables."""
         variable, extra = self.variable, names[len(self.by) or 1 :]
         texts = [name for name in extra if self.kinds[name] in TEXT and not self.is_time(name)]
         if variable is None and texts:
             texts = [name for name in names if key(name) in ("sex", "gender")] or texts
             others = [name for name in names if name != texts[-1]]
-            if 2 * self.count(names) > self.count(others) * self.count(texts[-1:]):
+            filled = self.count(names) / (self.count(others) * self.count(texts[-1:]))
+            if filled == 1:
                 names, variable = others, texts[-1]
+            elif filled > 0.5:
+                self.record.notes.append(
+                    f"{texts[-1]!r} was read as part of the objects' names. If it names "
+                    f"variables: {as_typed(roles={texts[-1]: 'variable'})}"
+                )
         if self.by and names != self.by:
             raise self.options.question(
                 f"Rows that share their {quoted(self.by)} differ in {quoted(extra)}.",

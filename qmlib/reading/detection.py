@@ -5,18 +5,21 @@ histograms are in `bin_columns` and `bin_rows`.
 """
 
 import re
+from functools import partial
 from itertools import takewhile
 
 import numpy as np
 
 from qmlib.core.names import listing
 from qmlib.reading.bin_columns import find_bin_columns
-from qmlib.reading.bin_rows import find_bin_rows
+from qmlib.reading.bin_rows import find_bin_rows, holds_ranges
 from qmlib.reading.columns import TEXT, Columns
 from qmlib.reading.headings import SUMMARIES, split_heading, with_role
-from qmlib.reading.numerals import is_unit, parsed, sampled
+from qmlib.reading.numerals import ends_of, first_word, is_number, is_unit, parsed, sampled
 from qmlib.reading.record import quoted
 from qmlib.reading.roles import Roles
+
+_UNNAMED = re.compile(r"(?:column |level_|Unnamed: )\d+|index")
 
 
 def assign_roles(columns: Columns) -> Roles:
@@ -29,6 +32,8 @@ def assign_roles(columns: Columns) -> Roles:
         "raw": (_raw_rows,),
         "points": (_wide,),
     }
+    if layout in (None, "quantiles"):
+        _check_box_plot(columns)
     for find in finders[layout]:
         if roles := find(columns):
             roles.unit = _unit_column(columns, roles)
@@ -37,6 +42,20 @@ def assign_roles(columns: Columns) -> Roles:
         f"No bins were found among {listing(list(columns.cells))}. Name the columns' roles with "
         "roles= (--role): bin, or lower and upper; and count."
     )
+
+
+def _check_box_plot(columns: Columns) -> None:
+    """Between a minimum and a maximum, as ggplot2 has them, lower and upper may be quartiles."""
+    names = list(columns.headings)
+    parts = [split_heading(heading) or ("", heading) for heading in columns.headings.values()]
+    for j in range(len(names) - 4):
+        if [parts[j + step][1] for step in (0, 1, 3, 4)] == ["min", "lower", "upper", "max"]:
+            inner = names[j + 1 : j + 4]
+            roles = {n: f"{parts[j][0]} {25 * i}%".strip() for i, n in enumerate(inner, 1)}
+            raise columns.options.question(
+                f"The columns {quoted(inner)} stand between a minimum and a maximum.",
+                {"If they are quartiles": {"roles": roles}, "If not": {"ignore": inner[::2]}},
+            )
 
 
 def _unit_column(columns: Columns, roles: Roles) -> str | None:
@@ -51,12 +70,14 @@ def _unit_column(columns: Columns, roles: Roles) -> str | None:
 
 def _level_rows(columns: Columns) -> Roles | None:
     """A row per quantile, as in the result of pandas' `describe()`."""
-    level = columns.find("level", columns.free("numbers", *TEXT))
-    level = level or next((n for n in columns.free(*TEXT) if _holds_levels(columns, n)), None)
+    free = columns.free("numbers", *TEXT)
+    level = columns.find("level", free) or next(filter(partial(_holds_levels, columns), free), None)
     if level is None or columns.quantile_columns:
         return None
     names = []
-    if columns.by or not columns.tell_rows_apart([level]):
+    if _UNNAMED.fullmatch(level):  # pandas puts its groups first, whatever they hold
+        names = columns.by or list(takewhile(level.__ne__, columns.cells))
+    elif columns.by or not columns.tell_rows_apart([level]):
         candidates = columns.name_columns([level])
         names = columns.naming(candidates, lambda names: columns.tell_rows_apart([*names, level]))
     is_shared = not names or 3 * columns.count([level]) <= 2 * len(columns.cells)
@@ -73,6 +94,10 @@ def _level_rows(columns: Columns) -> Roles | None:
 
 def _holds_levels(columns: Columns, name: str) -> bool:
     """Whether the cells are min, 25%, mean and the like. Low and high, or P1 and P2, are names."""
+    if columns.kinds[name] == "numbers":  # pandas gives the levels of quantile() no heading
+        cells = sampled(columns.cells[name]) if _UNNAMED.fullmatch(name) else []
+        are_shares = all(re.fullmatch(r"0(?:[.,]\d+)?|1(?:[.,]0)?", cell) for cell in cells)
+        return are_shares and not all(map(str.isdigit, cells))
     parts = [split_heading(cell) for cell in set(sampled(columns.cells[name]))]
     words = {part[1] for part in parts if part and not part[0]}
     levels = words - set(SUMMARIES)
@@ -83,6 +108,7 @@ def _holds_levels(columns: Columns, name: str) -> bool:
 def _quantile_rows(columns: Columns) -> Roles | None:
     """A row per object and variable, with columns such as min and max that name no variable."""
     found, typed = columns.quantiles.get("", {}), columns.free("intervals")
+    typed = typed or (_ranges(columns, []) if columns.variable else [])
     if columns.variable and len(found) < 2 and len(typed) == 1:
         found = {0.0: typed[0], 1.0: typed[0]}
     is_wide = any(name and len(others) > 1 for name, others in columns.quantiles.items())
@@ -98,7 +124,10 @@ def _quantile_rows(columns: Columns) -> Roles | None:
         if columns.repeat(names) or others or any(map(columns.is_time, names[len(columns.by) :])):
             return None
     if not names:
-        raise ValueError(f"No column names the objects, among {listing(list(columns.cells))}.")
+        raise columns.options.question(
+            f"No column names the objects, among {listing(list(columns.cells))}.",
+            {"If each row is an object": {"by": columns.variable_key}},
+        )
     objects, variable = columns.objects_and_variable(names)
     if variable is None and not columns.repeat(objects):
         return None
@@ -181,6 +210,10 @@ def _wide(columns: Columns) -> Roles:
     taken = [*(name for found in quantiles.values() for name in found.values()), *summaries]
     candidates = columns.name_columns([*taken, *typed], numbered=bool(quantiles or typed))
     objects = _wide_objects(columns, candidates + columns.variable_key)
+    if not quantiles and not typed:
+        typed = _ranges(columns, objects)
+    if not quantiles and not typed and columns.options.layout == "quantiles":
+        raise _unclear_levels(columns.measurements(objects))
     points = set(columns.measurements([*taken, *objects]))
     if not columns.options.variables:
         ends = {name for owner, found in quantiles.items() if owner for name in found.values()}
@@ -194,8 +227,32 @@ def _wide(columns: Columns) -> Roles:
     elif points:
         layout = "single numbers"
     else:
+        for name in columns.free("mixed", besides=objects):
+            raise ValueError(
+                f"The column {name!r} has cells such as {first_word(columns.cells[name])!r}, which "
+                "are not one number or range. Give each number a column, such as min and max."
+            )
         raise ValueError(f"No column holds numbers, among {listing(list(columns.cells))}.")
     return Roles(layout, objects, None, values, quantiles, sizes)
+
+
+def _ranges(columns: Columns, objects: list[str]) -> list[str]:
+    """Columns of cells such as 12-14. Ranges that many rows share are classes, not measurements."""
+    texts = filter(columns.chosen, columns.free("text", "mixed", besides=objects))
+    return [
+        name
+        for name in texts
+        if holds_ranges(columns, name)
+        and all(is_number(end) for cell in sampled(columns.cells[name]) for end in ends_of(cell))
+        and 2 * columns.count([name]) > min(len(columns.cells), 20)
+    ]
+
+
+def _unclear_levels(names: list[str]) -> ValueError:
+    return ValueError(
+        f"The levels of {quoted(names)} are unclear. Name them 0%, 10% and so on, in the file or "
+        "with roles= (--role)."
+    )
 
 
 def _wide_objects(columns: Columns, candidates: list[str]) -> list[str]:
@@ -221,10 +278,15 @@ def _wide_quantiles(columns: Columns) -> dict[str, dict[float, str]]:
     if "".join(own.get("", {}).values()).isdigit() and columns.options.layout is None:
         quantiles.pop("", None)  # whole numbers alone do not say that they are levels
     for variable, found in own.items():
-        if all(re.search(r"(?i)q\d$", name) for name in found.values()):  # quarters or questions?
+        if all(re.search(r"(?i)[qd]\d$", name) for name in found.values()):  # quarters or days?
             steps = np.diff([parsed(columns.cells[name], ".") for name in found.values()], axis=0)
             if (steps < 0).any(axis=0).mean() > 1 / 4:
                 quantiles.pop(variable, None)
+            elif 0.9 in found and columns.options.layout is None:
+                raise columns.options.question(
+                    f"The columns {quoted(list(found.values()))} may be deciles.",
+                    {"If they are": {"layout": "quantiles"}, "If not": {"layout": "points"}},
+                )
         if quantiles and variable and list(found) in ([0], [1]):
             (name,) = found.values()
             raise columns.options.question(
@@ -235,9 +297,7 @@ def _wide_quantiles(columns: Columns) -> dict[str, dict[float, str]]:
         n for n, heading in columns.headings.items() if (split_heading(heading) or "?")[0] == ""
     ]
     if len(unread) > 1 and not quantiles and columns.variable:
-        raise ValueError(
-            f"The levels of {quoted(unread)} are unclear. Name them 0%, 10% and so on."
-        )
+        raise _unclear_levels(unread)
     return quantiles
 
 

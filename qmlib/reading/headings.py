@@ -22,7 +22,7 @@ ROLES = {
     "cumulative": r".*\b(?:cum|cumul\w*|e?cdf|passing|finer|undersize)\b.*",
     "size": "n|count|sample size|nobs",
     "level": "percentiles?|centiles?|quantiles?",
-    "bin": r".*\b(?:bins?|size|sieve|mesh|phi|aperture|diameter|midpoint)\b.*",
+    "bin": r".*\b(?:bins?|size|sieve|mesh|phi|aperture|diameter|midpoints?|mids)\b.*",
     "row number": r"|unnamed \d+|column \d+|id|index|row|rownames|record|.* id",
     "error": r".*\bmargin of error\b.*|.*\d.* moe|moe .*\d.*",
     "attribute": "class|label|cluster|target|fips|na s|(?:.* )?code",
@@ -82,6 +82,11 @@ def saved_levels(headings: Sequence[str]) -> dict[float, str]:
     return dict(sorted((float(Decimal(name[:-1]).scaleb(-2)), name) for name in names))
 
 
+def is_marker(heading: str) -> bool:
+    """RSDA reads a marker's first two characters, since R numbers repeated names: $I.1."""
+    return re.fullmatch(r"(?i)\$[CIHMS][._\d]*", heading) is not None
+
+
 def find_column(wanted: str, names: Iterable[str]) -> str | None:
     """The column of that name or, failing that, the only one like it."""
     alike = [name for name in names if key(name) == key(wanted)]
@@ -122,6 +127,13 @@ def quantile_levels(statistics: list[str]) -> list[float] | None:
             levels[statistic] = float(number / _PARTS.get(division[0], 100))
         else:
             unscaled[statistic] = number
+    digits_of = {name: name[1:] for name in unscaled if re.fullmatch(r"[pq]\d+", name)}
+    if any(re.fullmatch(r"9\d+[059]", digits) for digits in digits_of.values()):
+        # Beside p999 or q975, the digits are those after the decimal point.
+        is_padded = len(set(map(len, digits_of.values()))) == 1
+        for name, written in digits_of.items():
+            places = 2 if written == "100" and not is_padded else max(len(written), 2)
+            levels[name] = float(unscaled.pop(name).scaleb(-places))
     if unscaled:
         whole = _whole(set(unscaled.values()), {name[0] for name in unscaled}, set(levels.values()))
         if whole is None:
@@ -134,6 +146,8 @@ def _whole(numbers: set[Decimal], letters: set[str], others: set[float]) -> int 
     """What the numbers in q1, p0.9 or D50 are parts of; None for quarters, days or questions."""
     if letters == {"q"} and {1, 3} <= numbers <= {0, 1, 2, 3, 4}:
         return None if 4 in numbers and 0 not in numbers and not others else 4
+    if letters == {"d"} and {1, 9} <= numbers <= set(range(1, 10)):
+        return 10
     if max(numbers) <= 1:
         return 1 if len(numbers) > 1 or any(number % 1 for number in numbers) else None
     is_usual = not numbers.isdisjoint({10, 50}) if "d" in letters else max(numbers) >= 50

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from qmlib.reading.numerals import INTERVAL, decimal_question, marks_shown, parsed, split_interval
-from qmlib.reading.record import Record
+from qmlib.reading.record import Record, quoted
 
 _SCALES = {"": 1, "k": 1e3, "thousand": 1e3, "million": 1e6, "bn": 1e9, "billion": 1e9}
 _NUMBER = (
@@ -33,7 +33,10 @@ _LABEL = re.compile(
 _AND = r"(?:\b(?:or|and|und|ou|et|y)|&)"
 _OPEN_ABOVE = re.compile(rf"\+|^-$|{_AND} (?:{_LATER})\b|plus\b|^ ?over$", re.IGNORECASE)
 _OPEN_BELOW = re.compile(rf"{_AND} (?:{_EARLIER})\b", re.IGNORECASE)
-_FILLERS = {"age", "aged", "year", "yr", "y", "old", "of", "from", "between", "x", "de"}
+_FILLERS = {"age", "aged", "old", "of", "from", "between", "x", "de", "person", "people"}
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_DATE = re.compile(rf"(?i)\d+-{_MONTH}|{_MONTH}-\d+|\d{{4}}-\d\d-\d\d.*")  # as Excel rewrites 5-9
+_NOTHING = re.compile(r"(?i)non?[ -](?!answer|response|data|of\b)|never|nil$|nothing")
 
 
 class Label(NamedTuple):
@@ -51,11 +54,11 @@ class Label(NamedTuple):
     @property
     def words(self) -> frozenset[str]:
         """The words that tell one variable from another."""
-        return _words(f"{self.before} {self.after}")
+        return _words(f"{self.before} {self.after}") - {"year"}
 
     @property
-    def unit(self) -> frozenset[str]:
-        return _words(self.after)
+    def unit(self) -> str:
+        return " ".join(sorted(_words(self.after)))
 
 
 @lru_cache(maxsize=50_000)
@@ -66,14 +69,14 @@ def split_label(label: str) -> Label | None:
     text = re.sub(r"^(\d+) (?!\d{3}\b)(\d+)$", r"\1-\2", text)  # tidied headings lose the dash
     if re.search("[$€£¥]", text):  # elsewhere m is a metre or a man
         text = re.sub(r"(?<=\d) ?[mM]\b", " million", text)
-    text = re.sub(r"(?i)^(?:none|zero|no income)$", "0", text)
+    text = re.sub(r"(?i)^(?:none|zero)$", "0", text)
     if text.casefold() == "pan":  # what passes every sieve, on whichever side that is
         return Label("", "-inf", "inf", "")
     if (brackets := re.search(INTERVAL.replace(r"\d", ""), text)) and (
         ends := split_interval(brackets[0])
     ):
         text = text.replace(brackets[0], " {} to {}".format(*ends))
-    found = _LABEL.fullmatch(text) if len(text) < 300 else None
+    found = _LABEL.fullmatch(text) if len(text) < 300 and not _DATE.fullmatch(text) else None
     if not found:
         return None
     before, lower, upper, after = found.group("before", "lower", "upper", "after")
@@ -93,7 +96,7 @@ def are_periods(labels: Sequence[Label]) -> bool:
 
 
 def label_ends(labels: Sequence[Label], record: Record) -> pd.DataFrame:
-    """The lower and upper end of each label, as numbers. A single number has no upper end."""
+    """The lower and upper end of each label, and its unit. A single number has no upper end."""
     texts = pd.Series([end for x in labels for end in (x.lower, x.upper)], dtype="str").str.lower()
     suffix = texts.str.extract(r"\d ?([a-z]+)$", expand=False).fillna("")
     digits = texts.str.replace(r"[$€£¥] ?| ?(?:[kmt]|b)[a-z]*$", "", regex=True)
@@ -108,9 +111,26 @@ def label_ends(labels: Sequence[Label], record: Record) -> pd.DataFrame:
     ends = numbers * np.where(shared[:, None], scales[:, 1:], scales)
     if (ends[:, 0] > ends[:, 1])[np.isfinite(ends).all(axis=1)].all():  # as sieves write 2-1 mm
         ends.sort(axis=1)
-    return pd.DataFrame(ends, columns=["lower", "upper"])
+    units = pd.array([label.unit or None for label in labels], "str")
+    return pd.DataFrame(ends, columns=["lower", "upper"]).assign(unit=units)
+
+
+def doubt_about(text: str, lowest: float, is_likely: bool) -> str | None:
+    """Why a text among bins that start at `lowest` may be a bin too, though it is no label."""
+    if _DATE.fullmatch(text):
+        return "is a date, as a spreadsheet makes of 5-9. Give the bin its label again."
+    if _NOTHING.match(text) and lowest > 0:
+        return "may be the bin of zero. If it is, label it 0."
+    return "is no bin, such as 0-4, in the words and unit of the others." if is_likely else None
+
+
+def mixed_units(examples: Sequence[str]) -> ValueError:
+    return ValueError(
+        f"The bins {quoted(examples)} differ in their units. Write all in one unit, as 12-35 "
+        "months for 1-2 years. Headings can be rewritten with roles= (--role)."
+    )
 
 
 def _words(text: str) -> frozenset[str]:
-    words = re.findall(r"[^\W_]+", text.casefold())
+    words = re.findall(r"[^\W_]+", re.sub(r"\b(?:y|yrs?)\b", "year", text.casefold()))
     return frozenset(word.removesuffix("s") or word for word in words) - _FILLERS

@@ -66,6 +66,8 @@ def level_rows_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> Quan
     if levels is None:
         raise ValueError(f"The levels in {roles.level!r} are unclear. Write 10%, 50% and so on.")
     level = labels.astype("str").map(dict(zip(words, levels, strict=True))).dropna()
+    if roles.objects and not roles.variable:
+        rows = rows.assign(variable=roles.values[0])
     long = _melted(columns, roles, rows.loc[level.index].assign(level=level))
     index = pd.MultiIndex.from_frame(long[["object", "variable"]].drop_duplicates())
     wide = long.pivot(index=["object", "variable"], columns="level", values="frequency").loc[index]
@@ -87,11 +89,7 @@ def bin_rows_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> Quanti
         frequency = "cumulative count"
     if not roles.variable and (bins["upper"].isna().any() or not roles.objects):
         bins["variable"] = roles.bins[0] if len(roles.bins) == 1 else "value"
-    otherwise: dict[str, dict[str, Any]] = {"If each row is an object": {"layout": "points"}}
-    if roles.objects:
-        otherwise = {"If the rows are raw measurements": {"layout": "raw"}}
-    long = _melted(columns, roles, bins)
-    return histogram_table(long, frequency, otherwise, columns.options, record)
+    return histogram_table(_melted(columns, roles, bins), frequency, columns.options, record)
 
 
 def bin_columns_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> QuantileTable:
@@ -109,10 +107,7 @@ def bin_columns_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> Qua
             owners = owners.assign(variable=owners["variable"].astype("str") + f" {variable}")
         part = owners.merge(ends, how="cross")
         parts.append(part.assign(frequency=numbers[names].to_numpy().ravel()))
-    otherwise = {"If each column is a variable": {"layout": "points"}}
-    if set(numbers) <= set(columns.quantile_columns):
-        otherwise = {"If they are levels of quantiles": {"layout": "quantiles"}} | otherwise
-    return histogram_table(pd.concat(parts), None, otherwise, columns.options, columns.record)
+    return histogram_table(pd.concat(parts), None, columns.options, columns.record)
 
 
 LAYOUTS: dict[str, Callable[[Columns, Roles, pd.DataFrame], QuantileTable]] = {
@@ -139,7 +134,7 @@ def _numbers(columns: Columns, rows: pd.DataFrame, blocks: list[list[str]]) -> p
     cells, options = columns.cells.loc[rows.index], columns.options
     parts = [
         interval_ends(cells[names[0]])
-        if columns.kinds[names[0]] == "intervals" and len(names) == 2
+        if columns.kinds[names[0]] != "numbers" and names == names[:1] * 2
         else cells[names]
         for names in blocks
     ]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from qmlib.core.spreadsheet import name_in_cell
-from qmlib.reading.headings import saved_levels, split_heading, with_role
+from qmlib.reading.headings import is_marker, saved_levels, split_heading, with_role
 from qmlib.reading.labels import split_label
 from qmlib.reading.numerals import MISSING, is_interval, is_number, kind_of, parsed
 from qmlib.reading.record import Record, quoted
@@ -24,6 +24,11 @@ def find_header(head: Sequence[Sequence[object]], record: Record) -> tuple[list[
     if rows and saved_levels(rows[0]):
         return [name_in_cell(name) for name in rows[0]], 1
     top, first = _header_and_first_data(rows)
+    if marked := [i for i, row in enumerate(rows) if any(map(is_marker, row))]:
+        top, first = marked[0], marked[0] + 1
+    elif top + 1 == first < len(rows) and _is_row_of_levels(rows[top], rows[first]):
+        below = range(first + 1, len(rows))
+        first = next((i for i in below if any(map(holds_value, rows[i][1:]))), first)
     if top + 1 < first < len(rows) and _names_groups(rows[top], rows[top + 1]):
         top += 1
     names, start = rows[top], top + 1
@@ -109,8 +114,16 @@ def _header_and_first_data(rows: list[list[str]]) -> tuple[int, int]:
     usual = np.median([filled[i] for i in last])
     numeric = {j for i in last for j, cell in enumerate(rows[i]) if holds_value(cell)}
 
+    numbers = [[x for j, x in enumerate(row) if j in numeric and x not in MISSING] for row in rows]
+    ranged = [
+        bool(cells) and not holds_value(cells[0]) and all(map(_is_range, cells))
+        for cells in numbers
+    ]
+
     def is_data(i: int) -> bool:
-        cells = [cell for j, cell in enumerate(rows[i]) if j in numeric and cell not in MISSING]
+        cells = numbers[i]
+        if i > 0 and ranged[i] and (len(cells) == 1 or sum(ranged[i - 1 : i + 2]) > 1):
+            return True  # a header of bins has several, and there is one such row
         # Percentages may name quantiles, so they are data only if the name beside them recurs.
         values = sum(holds_value(cell) and "%" not in cell for cell in cells)
         recurs = i > 0 and rows[i][0] and any(row[:1] == rows[i][:1] for row in rows[i + 1 : i + 3])
@@ -145,6 +158,11 @@ def _check_numeric_header(rows: list[list[str]], i: int) -> None:
         raise ValueError(f"Row {i + 1} holds values. Add a row of column names above it.")
 
 
+def _is_range(cell: str) -> bool:
+    label = split_label(cell)
+    return bool(label and label.upper and not label.before)
+
+
 def _is_comment(row: Sequence[str]) -> bool:
     return bool(row) and row[0].startswith("# ") and not any(row[1:])
 
@@ -160,6 +178,11 @@ def _names_groups(upper: list[str], lower: list[str]) -> bool:
     parts = list(filter(_is_part, lower))
     repeated = len(set(parts)) < len(parts)
     return any(upper) and len(set(parts)) > 1 and (repeated or upper[0] == lower[0] == "")
+
+
+def _is_row_of_levels(upper: list[str], lower: list[str]) -> bool:
+    """Whether numbers are a second row of headings, as pandas' `quantile().unstack()` writes."""
+    return len(set(upper[1:])) < len(upper[1:]) and not lower[0] and _names_groups(upper, lower)
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:

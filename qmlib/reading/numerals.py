@@ -24,6 +24,7 @@ _FORMS = {
     ",": _FORM.replace("G", ".").replace("M", ","),
 }
 _NUMBER = rf"(?:{_FORMS['.']}|{_FORMS[',']}|[+-]?(?i:inf|infinity))"
+_DASH = r"(?<=\d) ?(?:[-–—]|to) ?(?=.)"
 _UNIT = r"^[$€£¥] ?| ?(?:[%$€£¥]|°[CF]?)$| [A-Za-zµμ][A-Za-z/]{0,5}[23]?$"
 _MEASURES = r"[kcmµμun]?[gmlLs](?:/.+)?|lbs?|oz|t|in|ft|mi|min|h|[%$€£¥]|°[CF]?"
 _NUMERIC_CELL = re.compile(rf"[$€£¥(−–]? ?{_NUMBER}[)-]?(?: ?[$€£¥]|{_UNIT})?")
@@ -55,8 +56,9 @@ def kind_of(column: pd.Series) -> str:
     if sum(not is_unit(unit) for unit in units) > 2:
         return "text"  # such as the addresses 12 High, 3 Mill and 7 Oak
     if len(words) > max(2, len(cells) / 10) or 2 * len(words) > len(cells):
-        censored = any(is_number(word.lstrip("<>≤≥= ")) for word in words)
-        return "mixed" if numbers or censored else "text"
+        # Such as <0.5, 5.0 ± 0.2 and 54 (45-63).
+        starts = (re.split(r"±|\+/-|[(\[]", word.lstrip("<>≤≥= "))[0] for word in words)
+        return "mixed" if numbers or any(map(is_number, starts)) else "text"
     # Among other numbers, (1,5) is an accountant's −1.5.
     if intervals and (intervals - numbers or numbers <= intervals):
         return "intervals"
@@ -78,11 +80,19 @@ def split_interval(cell: str) -> list[str] | None:
     return next(([end.strip() for end in ends] for ends in splits if len(ends) == 2), None)
 
 
+def ends_of(cell: str) -> list[str]:
+    """The two ends of [12, 14], 12-14 or 12 to 14. Any other cell is both its own ends."""
+    ends = split_interval(cell) if is_interval(cell) else re.split(_DASH, cell)
+    return ends if ends and len(ends) == 2 else [cell, cell]
+
+
 def interval_ends(column: pd.Series) -> pd.DataFrame:
-    """The two ends of each interval, as text; any other cell is both its own ends."""
-    texts = column.astype("str").fillna("").str.strip()
-    ends = [(is_interval(text) and split_interval(text)) or [text, text] for text in texts]
+    ends = map(ends_of, column.astype("str").fillna("").str.strip())
     return pd.DataFrame(ends, column.index, [column.name] * 2, dtype="str")
+
+
+def first_word(column: pd.Series) -> str:
+    return next(cell for cell in sampled(column) if not is_number(cell))[:40]
 
 
 def with_clear_brackets(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
@@ -188,7 +198,10 @@ def _plain_numbers(text: pd.Series, mark: str) -> pd.Series | None:
 def _check_numbers(text: pd.Series, options: Options) -> None:
     text = text.dropna()
     if len(words := text[~_bare(text).str.fullmatch(_NUMBER)]):
-        raise ValueError(f"{_first(words)} is not a number.")
+        raise options.question(
+            f"{_first(words)} is not a number. Put a number in its place, or leave it empty.",
+            {"Or, to do without the column": {"ignore": [text.name]}},
+        )
     units = text.str.extract(f"({_UNIT})", expand=False).str.strip()
     if units.notna().any():
         usual = units.fillna("").mode()[0]

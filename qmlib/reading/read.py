@@ -15,7 +15,7 @@ from qmlib.quantiles.table import QuantileTable
 from qmlib.reading.attributes import constant_columns, in_order_of_time, with_attributes
 from qmlib.reading.columns import Columns
 from qmlib.reading.detection import assign_roles
-from qmlib.reading.headings import saved_levels, with_role
+from qmlib.reading.headings import is_marker, saved_levels, with_role
 from qmlib.reading.layouts import LAYOUTS, long_table
 from qmlib.reading.margins import is_blank, without_totals
 from qmlib.reading.names import complete_names, joined_names, one_spelling
@@ -25,7 +25,7 @@ from qmlib.reading.pieces import first_rows, summarise_pieces
 from qmlib.reading.raw_rows import combine, summarise
 from qmlib.reading.record import Record, quoted
 from qmlib.reading.roles import Roles
-from qmlib.reading.rsda import marker_positions, rsda_table
+from qmlib.reading.rsda import rsda_table
 from qmlib.reading.sources import WORKBOOKS, read_cells
 from qmlib.reading.variables import check_units, chosen_rows, chosen_variables, units_used
 
@@ -131,7 +131,7 @@ def read_with_record(
 def _read(cells: pd.DataFrame, options: Options, record: Record) -> QuantileTable:
     if cells.empty:
         raise ValueError("The table has no rows.")
-    if marker_positions(cells):
+    if any(map(is_marker, cells)):
         record.layout = "RSDA"
         return rsda_table(cells, options, record)
     cells = _usable_columns(cells, record)
@@ -238,5 +238,7 @@ def _note_doubts(columns: Columns, roles: Roles) -> None:
     if roles.layout == "single numbers" and options.layout is None:
         notes.append(
             "Each row was read as one object, with a single number for each variable. If the rows "
-            "are measurements of groups, name the groups' column with by= (--by)."
+            "are measurements of groups, name the groups' column with by= (--by). If the "
+            "columns are bins, ordered answers or quantiles, give each a heading such as 0-1 or "
+            "10% with roles= (--role)."
         )

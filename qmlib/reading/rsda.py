@@ -1,6 +1,5 @@
 """The CSV of the R package RSDA, in which a marker column starts each variable."""
 
-import re
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 from qmlib.core.names import as_names, listing
 from qmlib.quantiles.table import QuantileTable
 from qmlib.reading.bins import histogram_table
+from qmlib.reading.headings import is_marker
 from qmlib.reading.labels import label_ends, split_label
 from qmlib.reading.layouts import side_by_side
 from qmlib.reading.names import complete_names
@@ -17,14 +17,9 @@ from qmlib.reading.options import Options
 from qmlib.reading.record import Record
 
 
-def marker_positions(cells: pd.DataFrame) -> list[int]:
-    """RSDA reads a marker's first two characters, since R numbers repeated names: $I.1."""
-    return [j for j, name in enumerate(cells) if re.fullmatch(r"(?i)\$[CIHMS][._\d]*", name)]
-
-
 def rsda_table(cells: pd.DataFrame, options: Options, record: Record) -> QuantileTable:
     """Read numbers ($C), intervals ($I), and shares of bins or categories ($H, $M)."""
-    starts = marker_positions(cells)
+    starts = [j for j, name in enumerate(cells) if is_marker(name)]
     names = complete_names(cells.iloc[:, 0]) if starts[0] else range(1, len(cells) + 1)
     objects = as_names(names, len(cells), "object")
     blocks = []
@@ -54,7 +49,7 @@ def rsda_table(cells: pd.DataFrame, options: Options, record: Record) -> Quantil
             ends = _ends(name, list(cells.columns[kept]), record)
             bins = pd.DataFrame({"object": objects, "variable": name}).merge(ends, how="cross")
             bins["frequency"] = values.ravel()
-            tables.append(histogram_table(bins, "probability", {}, options, record))
+            tables.append(histogram_table(bins, "probability", options, record))
     return side_by_side(tables)
 
 

@@ -23,8 +23,10 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 def read_cells(source: Any, options: Options, record: Record) -> pd.DataFrame:
     """The cells of a path, a pandas DataFrame, or any table that speaks Arrow."""
-    if isinstance(source, pd.DataFrame | pd.Series):
-        return frame_cells(pd.DataFrame(source))
+    if isinstance(source, pd.Series):
+        source = source.to_frame("value" if source.name is None else source.name)
+    if isinstance(source, pd.DataFrame):
+        return frame_cells(source)
     if hasattr(source, "map_partitions"):  # Dask
         return frame_cells(source.compute())
     if hasattr(source, "collect_schema"):  # Polars, perhaps lazy
@@ -48,9 +50,6 @@ def read_cells(source: Any, options: Options, record: Record) -> pd.DataFrame:
 def frame_cells(frame: pd.DataFrame) -> pd.DataFrame:
     """Make an index that names things into columns, and flatten levels of headings."""
     check_limit(frame.shape[1], "columns")
-    inner = frame.index.levels[-1] if frame.index.nlevels > 1 else pd.Index([])
-    if inner.name is None and inner.dtype.kind == "f" and inner.min() >= 0 and inner.max() <= 1:
-        frame = frame.unstack()  # the levels of pandas' groupby().quantile()
     names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in frame]
     frame = frame.set_axis([name_in_cell(str(name)) for name in names], axis=1)
     if frame.index.names != [None] or frame.index.dtype.kind not in "iu":

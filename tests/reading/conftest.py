@@ -20,6 +20,11 @@ def save(tmp_path):
 
 
 @pytest.fixture
+def typed(save):
+    return lambda text: save(text.replace(" / ", "\n") + "\n")
+
+
+@pytest.fixture
 def answer(monkeypatch):
     """Read a file that asks, pasting from each error the answer that holds the next of `choices`.
 

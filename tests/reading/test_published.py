@@ -14,11 +14,6 @@ from qmlib import QuantileTable, read_table, read_with_record
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-@pytest.fixture
-def typed(save):
-    return lambda text: save(text.replace(" / ", "\n") + "\n")
-
-
 @pytest.mark.parametrize(
     ("labels", "edges"),
     [
@@ -96,7 +91,7 @@ def test_a_row_per_quantile(typed, text):
     [
         (
             "mesh,A,B / 2,0,0 / 1,10,40 / .5,20,30 / .25,40,20 / Pan,30,10",
-            ["lower", "bounds"],
+            ["lower"],
             [0.375, 5 / 6],
         ),
         ("pit,size,% passing / A,4,100 / A,2,50 / A,1,0 / B,4,100 / B,2,0 / B,1,0", [], [2, 3]),
@@ -105,7 +100,7 @@ def test_a_row_per_quantile(typed, text):
         ("site,0-10,10-20,20-30 / A,25,50,100 / B,0,0,100", ["cumulative"], [20, 25]),
         ("site,0-1,1-2,2-12 / A,.25,.25,.05 / B,.5,0,.05", ["density"], [2, 1]),
         ("site,midpoint,frequency / A,5,1 / A,15,1 / B,5,0 / B,15,1", ["middle"], [10, 15]),
-        ("area,0,1,2,3+ / A,1,1,1,1 / B,0,0,4,0", ["lower", "bounds"], [2, 2.5]),
+        ("area,0,1,2,3+ / A,1,1,1,1 / B,0,0,4,0", ["lower"], [2, 2.5]),
         ("town,0-9,10-19,20-29 / A,1,,1 / B,-,2,0", ["zero"], [10, 15]),
         ("job,p10,p50,p90 / A,1,2,3 / B,1,2,* / C,2,3,4", ["omit"], [2, 3]),
         ("g,age_from,age_to,persons / A,0,4,1 / A,5,,1 / B,0,4,2 / B,5,,0", ["bounds"], [5, 2.5]),
@@ -164,8 +159,10 @@ def test_several_variables_of_bins(typed, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("g,Less than 30 minutes,1-2 hours,2-3 hours / A,1,2,3", "'Less than 30 minutes' stands"),
-        ("g,0-4,05-Sep,10-14,15-19 / A,1,2,3,4", "'05-Sep' stands among bins"),
+        (
+            "g,Less than 30 minutes,1-2 hours,2-3 hours / A,1,2,3",
+            "'Less than 30 minutes' is no bin",
+        ),
         (
             "g,age,count / A,0-5 months,1 / A,6-11 months,1 / A,12-14 days,1",
             "differ in their units",
