@@ -1,5 +1,6 @@
 """Learn known classes of objects, and say where a new one belongs."""
 
+import warnings
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -94,7 +95,8 @@ class DistributionClassifier(ClassifierMixin, Estimator):
         def train(k: int) -> Committee:
             return Committee(features[fold != k], labels[fold != k], *widths, seeds[k])
 
-        with serial_blas():
+        with serial_blas(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The number of unique classes")  # small ones are fine
             self._committees = list(progress(in_threads(train, range(FOLDS)), "Learning", FOLDS))
         left_out = order[fold[order] >= 0]
         self._calibrate(features[left_out], labels[left_out], fold[left_out])

@@ -113,3 +113,10 @@ def test_bad_input_is_named(model):
         model.predict(TABLE.values)
     with pytest.raises(NotFittedError):
         DistributionClassifier().predict(TABLE)
+
+
+@pytest.mark.filterwarnings("error")
+def test_many_small_classes_bring_no_warning():
+    y = np.arange(20).repeat(2)
+    table = QuantileTable.from_intervals(10 * y + [0, 0.1] * 20, 10 * y + 5)
+    assert DistributionClassifier().fit(table, y).score(table, y) > 0.9
