@@ -11,6 +11,7 @@ from qmlib.clustering.graph import geodesic_distances, minimax_distances
 from qmlib.clustering.mixture import log_likelihood
 from qmlib.clustering.normal_cloud import supported_count
 from qmlib.clustering.proposals import propose
+from qmlib.clustering.valleys import parted_by_valleys
 from qmlib.core.types import Floats, Labels
 
 CLUSTERS, SEGMENTS, ONE_CLUSTER = "clusters", "segments", "one cluster"
@@ -52,7 +53,7 @@ class PartitionSearch:
             return self.with_count(1)
         counts = range(2, most + 1)
         proposals, parted, wide = self._proposals(counts)
-        # Wide gaps are always kept. Without any, the points must at least be no normal cloud.
+        # Wide gaps and valleys are always kept. Without any, the points must be no normal cloud.
         least = max(map(_count, wide), default=2)
         most = most if wide else supported_count(self._points, most, random)
         if clusters := [labels for labels in parted if least <= _count(labels) <= most]:
@@ -77,18 +78,23 @@ class PartitionSearch:
         return Gaps(geodesic_distances(self._distances, self._minimax))
 
     def _proposals(self, counts: range) -> tuple[list[Labels], list[Labels], list[Labels]]:
-        """The proposals, those that gaps part, and those that wide gaps part.
+        """The proposals, those that gaps part, and those that wide gaps or valleys part.
 
         One that explains less than half as much variance as another of its count is no overall
         grouping, whatever its gaps, and is dropped.
         """
         found = propose(self._points, self._distances, self._minimax, counts)
+        valleys = parted_by_valleys(self._distances, self._gaps)
+        if _count(valleys) in counts and self._differ_across_borders(valleys):
+            found.append(valleys)
         sizes = np.array([_count(labels) for labels in found])
         explained = np.array([self._explained(labels) for labels in found])
         most = np.where(sizes[:, None] == sizes, explained, 0).max(axis=1)
         proposals = [found[i] for i in np.flatnonzero(explained >= most / 2)]
         parted = list(filter(self._is_parted, proposals))
         wide = [labels for labels in parted if self._is_parted(labels, WIDE_GAP, WIDE_SEPARATION)]
+        if proposals and proposals[-1] is valleys:
+            return proposals, [*parted, valleys], [*wide, valleys]
         return proposals, parted, wide
 
     def _is_parted(self, labels: Labels, level: float = GAP, least: float = 0) -> bool:
@@ -96,6 +102,9 @@ class PartitionSearch:
         for pair in self._gaps.borders(labels):
             if self._gaps.separation(*pair) <= least or self._gaps.chance(*pair) > level:
                 return False
+        return self._differ_across_borders(labels)
+
+    def _differ_across_borders(self, labels: Labels) -> bool:
         return all(self._really_differ(np.append(*pair)) for pair in self._gaps.borders(labels))
 
     def _explained(self, labels: Labels) -> float:

@@ -24,6 +24,7 @@ from qmlib.datasets.image_sets import load_flowers, load_textures
 from qmlib.datasets.synthetic import student_classes, uniform_classes
 
 EDGES = np.linspace(-10, 50, 241)
+TURN = np.array([[1, 1], [-1, 1]])  # so that both variables have one scale
 
 
 def normals(means, deviation=1.0):
@@ -394,3 +395,17 @@ def test_its_picture_names_the_answer_and_rings_the_outliers(rng):
     ax = AutoClustering().fit(intervals([*10 * groups(9, 9) + rng.normal(0, 0.3, 18), 99])).plot()
     assert ax.get_title("left") == "2 clusters explain 100%; outliers are ringed"
     assert len(ax.collections[-1].get_offsets()) == 1
+
+
+def sheets(rng, heights):
+    """Wide, thin groups that lie on top of each other, as materials do under changing light."""
+    truth = groups(*[90] * len(heights))
+    across = np.array(heights)[truth] + rng.normal(0, 0.1, len(truth))
+    return intervals(100 * np.column_stack([rng.normal(0, 2, len(truth)), across]) @ TURN), truth
+
+
+def test_groups_that_only_valleys_part_are_found_beside_far_ones(rng):
+    table, truth = sheets(rng, [0, 1, 2, 12, 24])
+    model = AutoClustering().fit(table)
+    assert (model.kind_, model.n_clusters_) == ("clusters", 5)
+    assert adjusted_rand_score(truth, model.labels_) > 0.9

@@ -1,0 +1,59 @@
+"""Clusters of any shape that lie close together, but thin out where they meet."""
+
+import numpy as np
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import squareform
+from scipy.special import bdtr
+
+from qmlib.clustering.gaps import NEAREST, Gaps
+from qmlib.clustering.graph import NEIGHBOURS, affinities
+from qmlib.core.names import in_order_of_appearance
+from qmlib.core.trees import cut_tree
+from qmlib.core.types import Floats, Labels
+
+# A valley must be shown, at this level, to be under two thirds as crowded as its banks. Both are
+# strict because the pieces are cut where the objects happen to be sparse.
+LEVEL, CROWDING = 0.001, 2 / 3
+WALK_STEPS = 3
+
+
+def parted_by_valleys(distances: Floats, gaps: Gaps) -> Labels:
+    """Cut the objects into small pieces, and join neighbours until valleys part them all.
+
+    The closest neighbours are joined first, so a piece that is too small to show a valley goes to
+    the cluster that it came from.
+    """
+    labels = _pieces(distances, max(len(distances) // NEAREST, 1))
+    to_others = distances + np.diag(np.full(len(distances), np.inf))
+    while True:
+        flat = (pair for pair in gaps.borders(labels) if _chance(to_others, *pair) > LEVEL)
+        if (pair := next(flat, None)) is None:
+            return labels
+        labels[pair[0]] = labels[pair[1][0]]
+        labels = in_order_of_appearance(labels)
+
+
+def _pieces(distances: Floats, count: int) -> Labels:
+    """Groups that a short random walk seldom leaves. They follow any shape."""
+    affinity = affinities(distances)
+    step = affinity / affinity.sum(axis=1, keepdims=True)
+    walk = np.linalg.matrix_power((step + step.T) / 2, WALK_STEPS)
+    return cut_tree(linkage(walk.max() - squareform(walk, checks=False), "average"), count)
+
+
+def _chance(distances: Floats, first: Labels, second: Labels) -> float:
+    """How often a border that is no valley is left as empty as this one.
+
+    An object's place is its mean distance to its nearest few in the first group, less that in the
+    second, so the border is at 0. A binomial test compares the number of objects in a strip around
+    0 with that in the emptier of the two strips beside it. The most telling width counts.
+    """
+    few, both = min(NEIGHBOURS, len(first) - 1, len(second) - 1), np.append(first, second)
+    if few < 1:
+        return 1.0
+    one, other = (np.sort(distances[np.ix_(both, g)])[:, :few].mean(1) for g in (first, second))
+    places = np.sort(one - other)
+    edges = np.outer([-3, -1, 1, 3], np.abs(places))
+    left, valley, right = np.diff(np.searchsorted(places, edges), axis=0)
+    both_strips = valley + np.minimum(left, right)
+    return float(bdtr(valley, both_strips, CROWDING / (1 + CROWDING)).min())
