@@ -5,13 +5,14 @@ from functools import cached_property, partial
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
+from sklearn.metrics.cluster import contingency_matrix
 
 from qmlib.clustering.gaps import Gaps
 from qmlib.clustering.graph import geodesic_distances, minimax_distances
 from qmlib.clustering.mixture import log_likelihood
 from qmlib.clustering.normal_cloud import supported_count
 from qmlib.clustering.proposals import propose
-from qmlib.clustering.valleys import parted_by_valleys
+from qmlib.clustering.valleys import joined_up_to_valleys
 from qmlib.core.types import Floats, Labels
 
 CLUSTERS, SEGMENTS, ONE_CLUSTER = "clusters", "segments", "one cluster"
@@ -43,7 +44,12 @@ class PartitionSearch:
         proposals, parted, wide = self._proposals(range(count, count + 1))
         if parted:
             return max(wide or parted, key=self._quality), CLUSTERS
-        return max(proposals, key=partial(log_likelihood, self._points)), SEGMENTS
+        likeliest = max(proposals, key=partial(log_likelihood, self._points))
+        # A mixture may cut across thin groups, and so join two that a valley parts.
+        homes = contingency_matrix(self._up_to_valleys[-1], likeliest).argmax(axis=1)
+        along_valleys = [labels for labels in self._up_to_valleys if _count(labels) == count]
+        joins = len(set(homes)) < len(homes)
+        return along_valleys[0] if along_valleys and joins else likeliest, SEGMENTS
 
     def unaided(self, segments: bool, random: np.random.RandomState) -> tuple[Labels, str]:
         """The best partition of any count. Without `segments`, a cut needs at least a dip."""
@@ -77,6 +83,10 @@ class PartitionSearch:
     def _gaps(self) -> Gaps:
         return Gaps(geodesic_distances(self._distances, self._minimax))
 
+    @cached_property
+    def _up_to_valleys(self) -> list[Labels]:
+        return list(joined_up_to_valleys(self._distances, self._gaps))
+
     def _proposals(self, counts: range) -> tuple[list[Labels], list[Labels], list[Labels]]:
         """The proposals, those that gaps part, and those that wide gaps or valleys part.
 
@@ -84,7 +94,7 @@ class PartitionSearch:
         grouping, whatever its gaps, and is dropped.
         """
         found = propose(self._points, self._distances, self._minimax, counts)
-        valleys = parted_by_valleys(self._distances, self._gaps)
+        valleys = self._up_to_valleys[-1]
         if _count(valleys) in counts and self._differ_across_borders(valleys):
             found.append(valleys)
         sizes = np.array([_count(labels) for labels in found])

@@ -1,5 +1,7 @@
 """Clusters of any shape that lie close together, but thin out where they meet."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
@@ -17,20 +19,21 @@ LEVEL, CROWDING = 0.001, 2 / 3
 WALK_STEPS = 3
 
 
-def parted_by_valleys(distances: Floats, gaps: Gaps) -> Labels:
+def joined_up_to_valleys(distances: Floats, gaps: Gaps) -> Iterator[Labels]:
     """Cut the objects into small pieces, and join neighbours until valleys part them all.
 
-    The closest neighbours are joined first, so a piece that is too small to show a valley goes to
-    the cluster that it came from.
+    This yields the labels at every step. The closest neighbours are joined first, so a piece that
+    is too small to show a valley goes to the cluster that it came from.
     """
     labels = _pieces(distances, max(len(distances) // NEAREST, 1))
     to_others = distances + np.diag(np.full(len(distances), np.inf))
     while True:
+        yield labels
         flat = (pair for pair in gaps.borders(labels) if _chance(to_others, *pair) > LEVEL)
         if (pair := next(flat, None)) is None:
-            return labels
-        labels[pair[0]] = labels[pair[1][0]]
-        labels = in_order_of_appearance(labels)
+            return
+        first, second = (labels[group[0]] for group in pair)
+        labels = in_order_of_appearance(np.where(labels == first, second, labels))
 
 
 def _pieces(distances: Floats, count: int) -> Labels:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, homogeneity_score
 
 from qmlib import (
     AutoClustering,
@@ -409,3 +409,8 @@ def test_groups_that_only_valleys_part_are_found_beside_far_ones(rng):
     model = AutoClustering().fit(table)
     assert (model.kind_, model.n_clusters_) == ("clusters", 5)
     assert adjusted_rand_score(truth, model.labels_) > 0.9
+
+
+def test_a_count_too_high_does_not_cut_across_valleys(rng):
+    table, truth = sheets(rng, [0, 1, 2, 3])
+    assert homogeneity_score(truth, found(table, 5)) > 0.9
