@@ -14,6 +14,7 @@ from qmlib.quantiles.wasserstein import wasserstein_std
 LEVEL = 0.01  # of the test, shared among the variables and the numbers of bins
 BINS = 2, 4, 8  # few bins have power when rows are few, and more bins see shape
 _CUTS = 64
+_DENSITY = None  # stands for the one variable of a density, which has no name
 
 
 class SamplingNoise:
@@ -21,14 +22,15 @@ class SamplingNoise:
 
     Each variable is cut into bins that hold equal shares of the group's rows, so the test holds
     whatever the shape of the distribution. Where row counts are unknown, as for intervals and
-    densities, or are all 1, the objects are taken as exact, and any difference is real.
+    images, or are all 1, the objects are taken as exact, and any difference is real. So are
+    densities of several variables, which may differ in ways that no one variable shows.
 
     `real_variables` names the variables of a table on which its objects as a whole really differ.
     """
 
     def __init__(self, objects: QuantileTable | DensitySet) -> None:
         self.real_variables: tuple[str, ...] = ()
-        self._rows_below: dict[str, Floats] = {}
+        self._rows_below: dict[str | None, Floats] = {}
         if isinstance(objects, QuantileTable):
             varying = [name for name, std in wasserstein_std(objects).items() if std > 0]
             columns = zip(objects.variables, objects.distributions, objects.counts.T, strict=True)
@@ -37,17 +39,23 @@ class SamplingNoise:
                     self._rows_below[name] = counts[:, None] * _shares_below_cuts(column)
             everyone = np.arange(len(objects))
             self.real_variables = tuple(name for name in varying if self._differ_on(name, everyone))
+        elif objects.counts.max() > 1 and len(objects.edges) == 1:
+            self._rows_below[_DENSITY] = objects.counts[:, None] * objects.masses.cumsum(axis=1)
 
     def differ(self, group: Labels) -> bool:
         """Whether the objects at these positions really differ on any variable."""
+        if _DENSITY in self._rows_below:
+            return self._differ_on(_DENSITY, group)
         tests = (self._differ_on(name, group) for name in self.real_variables)
         return not self._rows_below or any(tests)
 
-    def _differ_on(self, variable: str, group: Labels) -> bool:
+    def _differ_on(self, variable: str | None, group: Labels) -> bool:
         if variable not in self._rows_below:
             return True
         rows, level = self._rows_below[variable][group], LEVEL / len(self._rows_below) / len(BINS)
-        return any(_pvalue(rows, bins) < level for bins in BINS)
+        # Smoothing moves part of a row between bins, so a density gets Yates's half a row of slack.
+        slack = 0.5 if variable is _DENSITY else 0.0
+        return any(_pvalue(rows, bins, slack) < level for bins in BINS)
 
 
 def _shares_below_cuts(column: Distributions) -> Floats:
@@ -62,7 +70,7 @@ def _shares_below_cuts(column: Distributions) -> Floats:
     return shares
 
 
-def _pvalue(rows_below: Floats, bins: int) -> float:
+def _pvalue(rows_below: Floats, bins: int, slack: float) -> float:
     """The χ² distribution is scaled to the statistic's exact variance, since rows may be few."""
     counts = rows_below[:, -1]
     pooled = rows_below.sum(axis=0) / counts.sum()
@@ -72,7 +80,8 @@ def _pvalue(rows_below: Floats, bins: int) -> float:
     shares, bins = observed.sum(axis=0) / counts.sum(), observed.shape[1]
     if bins == 1:
         return 1.0
-    statistic = np.sum((observed - np.outer(counts, shares)) ** 2 / np.outer(counts, shares))
+    expected = np.outer(counts, shares)
+    statistic = np.sum((np.abs(observed - expected) - slack).clip(0) ** 2 / expected)
     variances = 2 * (bins - 1) + (np.sum(1 / shares) - bins**2 - 2 * bins + 2) / counts
     scale = max(variances.mean() / (2 * (bins - 1)), 1e-6)
     return float(chdtrc((len(counts) - 1) * (bins - 1) / scale, statistic / scale))

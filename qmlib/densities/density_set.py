@@ -1,6 +1,7 @@
 """The density set: every object as probability masses on the same cells."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -40,6 +41,8 @@ class DensitySet(Container):
         For a set on a grid, the edges of each axis.
     volumes : array of shape (cells,)
         The size of each cell, so that masses / volumes is the height of a density.
+    counts : array of shape (objects,)
+        How many rows each density came from; NaN if not known, as for formulas and images.
     parts : tuple of str
         The names of the parts of a combined set.
     attributes : DataFrame
@@ -68,6 +71,7 @@ class DensitySet(Container):
             raise ValueError(f"Object {name!r}: the masses sum to {totals[worst]:.12g}, not to 1.")
         masses.flags.writeable = False
         self._masses, self._cells = read_only(masses), cells
+        self._counts = read_only(np.full(len(masses), np.nan))
 
     @classmethod
     def from_histograms(
@@ -78,7 +82,7 @@ class DensitySet(Container):
         Parameters
         ----------
         masses : array or DataFrame of shape (objects, bins), or (objects, bins, bins, …)
-            A DataFrame brings the objects' names.
+            A DataFrame brings the objects' names. Whole numbers are taken as counts of rows.
         edges : array, or an array for each axis
             An edge given twice makes a bin for a point mass.
         objects : list of names, optional
@@ -104,8 +108,10 @@ class DensitySet(Container):
         check_memory(shape[0], len(grid))
         names = as_names(objects, shape[0], "object")
         scaled = np.array(masses, dtype=float, order="C").reshape(len(names), len(grid))
-        scaled /= _totals(scaled, names)[:, None]
-        return cls(scaled, grid, names)
+        totals = _totals(scaled, names)
+        counts = totals if all((row == row.round()).all() for row in scaled) else np.nan
+        scaled /= totals[:, None]
+        return cls(scaled, grid, names)._with_counts(counts)
 
     @classmethod
     def from_distributions(
@@ -190,7 +196,8 @@ class DensitySet(Container):
                 raise ValueError("With a DataFrame, by= must be a column naming each row's object.")
             samples = dict(iter(samples.drop(columns=by).groupby(samples[by], sort=False)))
         arrays, names = _named(samples, objects)
-        return cls(*sample_masses(arrays, names, bounds, bandwidth), names)
+        densities = cls(*sample_masses(arrays, names, bounds, bandwidth), names)
+        return densities._with_counts([len(array) for array in arrays])
 
     @classmethod
     def from_quantiles(cls, table: QuantileTable, variable: str | int | None = None) -> Self:
@@ -224,7 +231,7 @@ class DensitySet(Container):
         if len(rows := np.flatnonzero(whole.row_share)):
             sets.append(cls.from_samples(observations(whole.take(rows)), names[rows]))
         joined = sets[0] if len(sets) == 1 else cls.concatenate(sets)[chosen.objects]
-        return joined.with_attributes(chosen.attributes)
+        return joined._with_counts(chosen.counts[:, 0]).with_attributes(chosen.attributes)
 
     @classmethod
     def from_images(cls, paths: Any, features: str = "robust", n_jobs: int = -1) -> Self:
@@ -325,12 +332,19 @@ class DensitySet(Container):
         cells = common_cells([require_densities(part).cells for part in sets])
         check_memory(sum(map(len, sets)), len(cells))
         masses = np.vstack([refined(part.masses, part.cells, cells) for part in sets])
-        return cls(masses, cells, joined_names(sets)).with_attributes(joined_attributes(sets))
+        counts = np.concatenate([part.counts for part in sets])
+        joined = cls(masses, cells, joined_names(sets))._with_counts(counts)
+        return joined.with_attributes(joined_attributes(sets))
 
     @property
     def masses(self) -> Floats:
         """The probability of each cell, with shape (objects, cells). Rows sum to 1."""
         return self._masses
+
+    @property
+    def counts(self) -> Floats:
+        """How many rows each density came from; NaN if not known."""
+        return self._counts
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -424,7 +438,12 @@ class DensitySet(Container):
         return table.renamed(self.objects).with_attributes(self.attributes)
 
     def _take(self, rows: NDArray[np.intp], names: Sequence[str]) -> Self:
-        return type(self)(self.masses[rows], self.cells, names)
+        return type(self)(self.masses[rows], self.cells, names)._with_counts(self.counts[rows])
+
+    def _with_counts(self, counts: ArrayLike) -> Self:
+        result = copy(self)
+        result._counts = read_only(np.full(len(self), counts, dtype=float))
+        return result
 
     def _preview(self) -> pd.DataFrame:
         if isinstance(self.cells, Grid) and len(self.edges) == 1:

@@ -277,6 +277,18 @@ def test_samples_of_one_distribution_are_one_cluster(shape, rows, rng):
         assert (model.kind_, model.n_clusters_, model.variables_) == ("one cluster", 1, ())
 
 
+@pytest.mark.parametrize("shape", SHAPES)
+def test_densities_estimated_from_one_distribution_are_one_cluster(shape, rng):
+    densities = DensitySet.from_samples([SHAPES[shape](rng, count) for count in (5, 2000) * 10])
+    assert AutoClustering().fit(densities).kind_ == "one cluster"
+
+
+def test_estimated_densities_that_differ_only_in_correlation_are_parted(rng):
+    truth = groups(6, 6)
+    samples = [rng.multivariate_normal([0, 0], [[1, r], [r, 1]], 200) for r in 1.8 * truth - 0.9]
+    assert found(DensitySet.from_samples(samples)) == truth.tolist()
+
+
 def test_sampling_noise_does_not_split_real_clusters(rng):
     truth = groups(30, 30)
     table = from_samples([1.0 * (rng.random(30) < 0.15 + 0.7 * kind) for kind in truth])

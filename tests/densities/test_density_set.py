@@ -180,3 +180,14 @@ def test_many_objects_share_fewer_cells_and_keep_their_widths():
     assert len(densities.cells) < len(np.unique(values))
     exact = pairwise_width(DensitySet.from_quantiles(table[:20]))
     assert_allclose(pairwise_width(densities[:20]), exact, atol=0.01)
+
+
+def test_counts_of_rows_follow_the_objects(three):
+    sampled = DensitySet.from_samples({"d": [1, 2, 4], "e": [0, 3]})
+    shares = histograms([[0.5, 0.5]], [0, 1, 2], ["f"])
+    joined = DensitySet.concatenate([three[["c", "a"]], sampled, shares])
+    assert_allclose(joined.counts, [5, 4, 3, 2, np.nan])
+
+    table = QuantileTable.from_intervals([0, 1], [4, 5])
+    assert np.isnan(DensitySet.from_quantiles(table).counts).all()
+    assert DensitySet.from_quantiles(table.with_counts(7)).counts.tolist() == [7, 7]
