@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from qmlib.quantiles.table import QuantileTable
-from qmlib.reading.columns import Columns
+from qmlib.reading.columns import Columns, Roles
 from qmlib.reading.margins import is_blank
 from qmlib.reading.names import as_times, read_names
 from qmlib.reading.numerals import first_word, read_numbers
 from qmlib.reading.record import quoted
-from qmlib.reading.roles import Roles
 
 
 def constant_columns(cells: pd.DataFrame, objects: pd.Series) -> pd.DataFrame:
@@ -56,9 +55,7 @@ def with_attributes(
             reasons.setdefault(_reason(columns, name), []).append(name)
     for (reason, is_notable), names in reasons.items():
         record.leave_out(names, reason, note=is_notable and not columns.options.variables)
-    numeric = [
-        name for name in columns.free("numbers", "mixed", besides=roles.objects) if name in kept
-    ]
+    numeric = [n for n in columns.free("numbers", "mixed", besides=roles.objects) if n in kept]
     if numeric and not columns.options.variables:
         record.notes.append(
             f"Left out of the distributions, and kept as attributes: {quoted(numeric)}."

@@ -1,44 +1,26 @@
 """Find histograms that have a column for each bin."""
 
-import re
 from collections import Counter
-from itertools import pairwise
 
 import numpy as np
 
 from qmlib.reading.bin_rows import holds_ranges, suggest_edges
-from qmlib.reading.columns import Columns
+from qmlib.reading.columns import Columns, Roles
 from qmlib.reading.headings import with_role
-from qmlib.reading.labels import (
-    Label,
-    are_periods,
-    doubt_about,
-    label_ends,
-    mixed_units,
-    split_label,
-)
-from qmlib.reading.numerals import parsed
+from qmlib.reading.labels import Label, are_periods, doubt_about, label_ends, split_label
 from qmlib.reading.record import quoted
-from qmlib.reading.roles import Roles
 
 Labels = dict[str, Label]  # by column
 
 
 def find_bin_columns(columns: Columns) -> Roles | None:
     """A column per bin, and a row per object or per object and variable."""
-    _check_names_from_r(columns)
     labels = _labels(columns)
     groups = [group for group in _worded_alike(labels) if _are_bins(columns, group)]
     if not groups:
         return None
     bins = [name for group in groups for name in group]
     _check_neighbours(columns, bins, labels)
-    for one, other in pairwise(groups):  # "0-4 men" and "0-4 women" would have the same bins
-        starts = [
-            {(label.before, label.lower) for label in group.values()} for group in (one, other)
-        ]
-        if starts[0] != starts[1] and max(starts[0])[0] == max(starts[1])[0]:
-            raise mixed_units([min(one), min(other)])
     quantiles = [name for name in columns.quantile_columns if name not in bins]
     if quantiles and not columns.has_bins:
         raise columns.options.question(
@@ -76,6 +58,10 @@ def _worded_alike(labels: Labels) -> list[Labels]:
     ranges = {name: label for name, label in labels.items() if label.upper is not None}
     if not shared and len(ranges) > 2 and len({label.unit for label in ranges.values()}) == 1:
         return [ranges]  # classes with names of their own, such as "Silt (2-63 µm)"
+    bins = {label[:3] for label in ranges.values()}
+    units = {label.unit for label in ranges.values() if label.unit and not label.before}
+    if len(units) > 1 and 3 * len(bins) > 2 * len(ranges):
+        return [ranges]  # in "0-4 men" and "0-4 women" the bins recur, so those are no units
 
     def belongs(label: Label, words: frozenset[str]) -> bool:
         is_shorter = len(shared) == 1 and label.words < words  # "Under 5" beside "pupils 5-9"
@@ -123,8 +109,7 @@ def _are_edges(columns: Columns, group: Labels) -> bool:
     is_raw = columns.by and not columns.tell_rows_apart(columns.by)
     if not names or is_raw or len(group) < 3 or _are_levels(columns, group):
         return False
-    totals = sum(parsed(columns.cells[name].head(200), ".").fillna(0) for name in group)
-    return not labels[0].before or suggest_edges(labels[0].before, labels, totals)
+    return not labels[0].before or suggest_edges(labels[0].before, labels)
 
 
 def _are_levels(columns: Columns, group: Labels) -> bool:
@@ -150,19 +135,3 @@ def _check_neighbours(columns: Columns, bins: list[str], labels: Labels) -> None
             if "zero" in doubt:
                 answers["If it is zero"] = {"roles": {name: "0"}}
             raise columns.options.question(f"The column {name!r} {doubt}", answers)
-
-
-def _check_names_from_r(columns: Columns) -> None:
-    """R writes the headings <1, 1-4 and 5+ as X.1, X1.4 and X5., which may as well be decimals."""
-    names = [name for name in columns.free("numbers") if re.fullmatch(r"X\d*\.\d*", name)]
-    ends = [name[1:].split(".") for name in names]
-    meet = [a[1] and b[0] and int(b[0]) - int(a[1]) in (0, 1) for a, b in pairwise(ends)]
-    if meet and all(meet):
-        bins = [f"{a}-{b}" if a and b else f"{a}+" if a else f"<{b}" for a, b in ends]
-        raise columns.options.question(
-            f"The headings {quoted(names)} seem to be bins, as R rewrites them.",
-            {
-                "If they are": {"roles": dict(zip(names, bins, strict=True))},
-                "If each column is a variable": {"layout": "points"},
-            },
-        )

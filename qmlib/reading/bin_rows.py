@@ -1,34 +1,24 @@
 """Find histograms that have a row for each bin."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from qmlib.reading.bins import are_whole_shares, row_ends
-from qmlib.reading.columns import TEXT, Columns
+from qmlib.reading.bins import row_ends
+from qmlib.reading.columns import TEXT, Columns, Roles
 from qmlib.reading.headings import FREQUENCIES, key, with_role
 from qmlib.reading.labels import Label, are_periods, split_label
 from qmlib.reading.numerals import parsed, sampled
 from qmlib.reading.options import as_typed
 from qmlib.reading.record import quoted
-from qmlib.reading.roles import Roles
 
 
 def find_bin_rows(columns: Columns) -> Roles | None:
     """A row per bin. Its frequency is in one column, or in one for each object or variable."""
-    if bins := _range_columns(columns):
-        return _ranged_rows(columns, bins)
-    given = [name for name, role in columns.given.items() if role in ("lower", "upper")]
-    free = columns.free("numbers", "mixed", besides=_frequencies(columns)[0])
-    edges = given or [n for n in free if not columns.is_time(n) and not columns.numbers_rows(n)]
-    if not edges or len(columns.cells) < 2:
-        return None
-    has_names = columns.by or any(columns.count([name]) > 1 for name in columns.free("text"))
-    edge = with_role("bin", edges) or edges[0]
-    if has_names or columns.repeat([edge]):
-        return _numbered_rows(columns, edges)
-    return _numbered_columns(columns, edge)
+    bins = _range_columns(columns)
+    return _ranged_rows(columns, bins) if bins else _numbered_rows(columns)
 
 
 def holds_ranges(columns: Columns, name: str) -> bool:
@@ -42,11 +32,10 @@ def holds_ranges(columns: Columns, name: str) -> bool:
     return has_closed and 2 * len(ranges) >= len(cells) and is_alike and not is_period
 
 
-def suggest_edges(heading: str, labels: list[Label], totals: pd.Series) -> bool:
-    """Single numbers suggest bins by their heading, an open end, or shares that add up."""
+def suggest_edges(heading: str, labels: Iterable[Label | None]) -> bool:
+    """Single numbers suggest bins by their heading, or by an open end."""
     is_named = with_role("bin", [heading]) or key(heading) in ("age", "aged", "ages")
-    add_up = len(totals) > 1 and are_whole_shares(totals)
-    return bool(is_named or add_up or any(label.is_open for label in labels))
+    return bool(is_named or any(label and label.is_open for label in labels))
 
 
 def _range_columns(columns: Columns) -> list[str]:
@@ -71,25 +60,15 @@ def _range_columns(columns: Columns) -> list[str]:
 def _frequencies(columns: Columns) -> tuple[list[str], str | None]:
     """The columns whose role or heading says that they hold frequencies, and their kind."""
     given = {n: "count" if role == "weight" else role for n, role in columns.given.items()}
-    for kind in FREQUENCIES:
-        if names := [name for name in given if given[name] == kind]:
-            return names, kind
+    if kind := next((role for role in given.values() if role in FREQUENCIES), None):
+        return [name for name in given if given[name] == kind], kind
     numbers = columns.measurements()
     for kind in FREQUENCIES:
-        # "A passing" and "B passing" are two samples, but "mass retained" and "% retained" one.
-        by_owner: dict[tuple[str, ...], list[str]] = {}
-        for name in [name for name in numbers if with_role(kind, [name])]:
-            words = key(name).split()
-            owner = tuple(word for word in words if len(words) > 1 and not _is_frequency(word))
-            by_owner.setdefault(owner, []).append(name)
-        if by_owner:
-            return [with_role(kind, names) or "" for names in by_owner.values()], kind
+        if first := with_role(kind, numbers):
+            # "A passing" and "B passing" are two samples, but "g retained" and "% retained" one.
+            alike = [n for n in numbers if with_role(kind, [n]) and ("%" in n) == ("%" in first)]
+            return alike if " " in key(first) else [first], kind
     return [], None
-
-
-def _is_frequency(heading: str) -> bool:
-    is_named = any(with_role(kind, [heading]) for kind in FREQUENCIES)
-    return heading in ("mass", "wt", "relative") or (is_named and heading not in ("n", "p"))
 
 
 def _ranged_rows(columns: Columns, bins: list[str]) -> Roles | None:
@@ -147,9 +126,21 @@ def _line_up(ends: pd.DataFrame, group: np.ndarray, is_labelled: bool) -> bool:
     return bool((gaps >= 0).all() and (is_shared or are_class_limits or (gaps == 0).all()))
 
 
-def _numbered_rows(columns: Columns, edges: list[str]) -> Roles | None:
-    """Rows of an object, a single number and a frequency: sieves, or a table of frequencies."""
+def _numbered_rows(columns: Columns) -> Roles | None:
+    """Rows of a single number and its frequencies: sieves, or a table of frequencies."""
     frequency, kind = _frequencies(columns)
+    given = [name for name, role in columns.given.items() if role in ("lower", "upper")]
+    free = columns.free("numbers", "mixed", besides=frequency)
+    edges = given or [n for n in free if not columns.is_time(n) and not columns.numbers_rows(n)]
+    if not edges:
+        return None
+    edge = with_role("bin", edges) or edges[0]
+    has_names = columns.by or any(columns.count([name]) > 1 for name in columns.free("text"))
+    if not has_names and not columns.repeat([edge]):  # a column per object
+        labels = map(split_label, sampled(columns.cells[edge]))
+        is_likely = (frequency or suggest_edges(edge, labels)) and _is_ordered(columns, edge, [])
+        values = frequency or columns.measurements([edge])
+        return _roles(columns, [], [edge], values, kind) if columns.has_bins or is_likely else None
     may_be_raw = list(map(key, frequency)) == ["weight"] or columns.options.weights
     is_suggested = frequency or (len(edges) == 2 and with_role("bin", edges))
     if not columns.has_bins and (may_be_raw or not is_suggested):
@@ -158,53 +149,22 @@ def _numbered_rows(columns: Columns, edges: list[str]) -> Roles | None:
     candidates = columns.name_columns([edge, *frequency])
     names = columns.naming(candidates, lambda names: columns.tell_rows_apart([*names, edge]))
     others = columns.varying(columns.measurements([edge, *frequency, *names]), names)
-    others = [name for name in others if not frequency or not _is_frequency(name)]
+    unnamed = [n for n in others if not any(with_role(kind, [n]) for kind in FREQUENCIES)]
     is_shared = 3 * columns.count([edge]) <= 2 * len(columns.cells)
-    steps = parsed(columns.cells[edge], ".").groupby(columns.groups(names)).diff().dropna()
-    is_table = (
+    is_table = columns.has_bins or (
         columns.tell_rows_apart([*names, edge])
         and not columns.tell_rows_apart(names)
-        and (is_shared or (frequency and _is_ordered(steps)))
-        and len(others) == (0 if frequency else 1)
+        and (is_shared or (frequency and _is_ordered(columns, edge, names)))
+        and len(unnamed) == (0 if frequency else 1)
         and columns.by in ([], names)
     )
-    values = frequency or others
-    return _roles(columns, names, [edge], values, kind) if is_table or columns.has_bins else None
+    return _roles(columns, names, [edge], frequency or others, kind) if is_table else None
 
 
-def _numbered_columns(columns: Columns, edge: str) -> Roles | None:
-    """A column of single numbers in order, and beside it the frequencies of each object."""
-    (frequency, kind), others = _frequencies(columns), columns.measurements([edge])
-    if not columns.has_bins:
-        _check_unnamed_ends(columns)
-        labels = [label for cell in sampled(columns.cells[edge]) if (label := split_label(cell))]
-        totals = pd.Series([parsed(columns.cells[name], ".").sum() for name in others])
-        steps = parsed(columns.cells[edge], columns.options.decimal or ".").dropna().diff()[1:]
-        if not _is_ordered(steps) or not (frequency or suggest_edges(edge, labels, totals)):
-            return None
-    return _roles(columns, [], [edge], frequency or others, kind)
-
-
-def _is_ordered(steps: pd.Series) -> bool:
+def _is_ordered(columns: Columns, edge: str, names: list[str]) -> bool:
+    numbers = parsed(columns.cells[edge], columns.options.decimal or ".")
+    steps = numbers.groupby(columns.groups(names)).diff().dropna()
     return len(steps) > 1 and bool((steps > 0).all() or (steps < 0).all())
-
-
-def _check_unnamed_ends(columns: Columns) -> None:
-    """Ask about two columns in which each row starts where the one before it ended."""
-    numbers = columns.measurements()
-    if len(numbers) < 3 or len(columns.cells) < 3:
-        return
-    lower, upper = (parsed(columns.cells[name], ".").to_numpy() for name in numbers[:2])
-    if (lower[1:] == upper[:-1]).all() and (lower < upper).all():
-        kind = "percent" if "%" in numbers[2] else "count"
-        roles = dict(zip(numbers, ["lower", "upper", kind], strict=False))
-        raise columns.options.question(
-            f"The columns {quoted(numbers[:2])} seem to be the ends of bins.",
-            {
-                f"If {numbers[2]!r} holds their frequencies": {"roles": roles},
-                "If each row is an object": {"layout": "points"},
-            },
-        )
 
 
 def _roles(

@@ -6,7 +6,6 @@ and frequency. A bin named by a single number has no upper end at first.
 
 from contextlib import suppress
 from dataclasses import replace
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,12 +13,13 @@ import pandas as pd
 
 from qmlib.core.names import cell_name
 from qmlib.quantiles.table import QuantileTable
-from qmlib.reading.labels import doubt_about, label_ends, mixed_units, split_label
+from qmlib.reading.labels import doubt_about, label_ends, split_label
 from qmlib.reading.names import read_names
 from qmlib.reading.numerals import read_numbers
 from qmlib.reading.options import Options, as_typed
-from qmlib.reading.record import Record
+from qmlib.reading.record import Record, quoted
 
+_INFINITY = r"(?i) *[+-]?inf\w* *"
 _ROUNDING = 0.015  # of shares that are published with few digits
 _EDGE_READINGS: dict[str, dict[str, Any]] = {
     "If the shares are cumulative, as per cent passing is": {"frequency": "cumulative"},
@@ -33,10 +33,7 @@ _EDGE_READINGS: dict[str, dict[str, Any]] = {
 def row_ends(cells: pd.DataFrame, options: Options, record: Record) -> pd.DataFrame:
     """The ends of each row's bin, from one column or two. A row that is no bin has neither."""
     if cells.shape[1] == 2:
-        written = cells.apply(lambda end: end if end.dtype.kind in "iuf" else end.astype("str"))
-        infinite = written.astype("str").apply(
-            lambda end: end.str.fullmatch(r"(?i) *[+-]?inf\w* *")
-        )
+        infinite = cells.astype("str").apply(lambda end: end.str.fullmatch(_INFINITY))
         ends = read_numbers(cells.mask(infinite), options, record)
         ends = ends.set_axis(["lower", "upper"], axis=1)
         return ends.fillna({"lower": -np.inf, "upper": np.inf})
@@ -87,14 +84,17 @@ def _variable_bins(
     bins: pd.DataFrame, frequency: str | None, options: Options, record: Record
 ) -> pd.DataFrame:
     """Give every bin of one variable both its ends, and a frequency of its own."""
-    if "unit" in bins and bins["unit"].nunique() > 1:
-        raise mixed_units(list(bins.dropna(subset="unit").drop_duplicates("unit")["label"]))
+    units = [set(unit.split()) for unit in bins.get("unit", pd.Series()).dropna().unique()]
+    if units and set().union(*units) not in units:  # "10+ men" may stand beside "5-9 years men"
+        examples = list(bins.dropna(subset="unit").drop_duplicates("unit")["label"])
+        raise ValueError(
+            f"The bins {quoted(examples)} differ in their units. Write all in one unit, as 12-35 "
+            "months for 1-2 years. Headings can be rewritten with roles= (--role)."
+        )
     bins = _sorted(_with_nested_bins_as_edges(_with_pan_placed(bins, options.edges)))
     is_closed = np.isfinite(bins["lower"]) & np.isfinite(bins["upper"])
     is_cumulative = frequency in ("cumulative", "cumulative count")
-    is_settled = (
-        options.frequency or options.edges or are_whole_shares(bins["frequency"].nlargest(1))
-    )
+    is_settled = options.frequency or options.edges or _are_whole(bins["frequency"].nlargest(1))
     if is_closed.any() or bins["upper"].notna().all():
         bins = _without_subtotals(bins.fillna({"upper": bins["lower"]}), record)
         bins = bins if options.edges == "exact" else _with_limits_met(bins, record)
@@ -138,32 +138,27 @@ def _shifted(bins: pd.DataFrame, column: str, step: int) -> pd.Series:
     return bins.groupby("histogram")[column].shift(step)
 
 
-def are_whole_shares(totals: pd.Series) -> bool:
+def _are_whole(totals: pd.Series) -> bool:
     """Whether totals are all about 1, or all about 100."""
     return any(np.allclose(totals, whole, rtol=_ROUNDING) for whole in (1, 100))
 
 
 def _rises(bins: pd.DataFrame) -> bool:
-    return bool((bins["frequency"] - _shifted(bins, "frequency", 1)).sum() >= 0)
+    return bool(bins.groupby("histogram")["frequency"].diff().sum() >= 0)
 
 
 def _looks_cumulative(bins: pd.DataFrame) -> bool:
-    steps = (bins["frequency"] - _shifted(bins, "frequency", 1)).dropna()
+    steps = bins.groupby("histogram")["frequency"].diff().dropna()
     return bool((steps >= 0).all() or (steps <= 0).all())
 
 
 def _edge_question(
     bins: pd.DataFrame, frequency: str | None, options: Options, record: Record
 ) -> ValueError:
-    are_all_single = bins["upper"].isna().all()
     singles = bins.loc[bins["upper"].isna(), "lower"]
-    # Beside "<5", the bin called 5 can only start there; beside ">5", it can only end there.
-    starts = bins["upper"].isin(singles).any()
-    ends = bins["lower"][bins["upper"] > 0].isin(singles).any()
     may_be_cumulative = frequency in (None, "cumulative") and _looks_cumulative(bins)
-    fits = [are_all_single and may_be_cumulative, not ends, not starts, are_all_single, not starts]
     answers = {}
-    for text, answer in compress(_EDGE_READINGS.items(), fits):
+    for text, answer in list(_EDGE_READINGS.items())[0 if may_be_cumulative else 1 :]:
         with suppress(ValueError):
             settled = replace(options, **answer)
             read = _variable_bins(bins, settled.frequency or frequency, settled, Record())
@@ -184,11 +179,11 @@ def _edge_question(
 def _check_frequency(bins: pd.DataFrame, frequency: str | None, options: Options) -> None:
     """Ask if frequencies that nothing names add up as cumulative shares or densities do."""
     groups = bins.groupby("histogram")["frequency"]
-    if frequency is not None or are_whole_shares(groups.sum()) or groups.size().min() < 3:
+    if frequency is not None or _are_whole(groups.sum()) or groups.size().min() < 3:
         return
     areas = (bins["frequency"] * (bins["upper"] - bins["lower"])).groupby(bins["histogram"]).sum()
     signs = {
-        "cumulative": _looks_cumulative(bins) and are_whole_shares(groups.max()),
+        "cumulative": _looks_cumulative(bins) and _are_whole(groups.max()),
         "density": np.allclose(areas, 1, rtol=_ROUNDING),
     }
     for kind in filter(signs.__getitem__, signs):

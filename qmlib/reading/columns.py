@@ -1,7 +1,8 @@
-"""What is known of each column before the layout is: its kind, its heading and any role given."""
+"""A table's columns: what their cells, headings and the options say, and the role each gets."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 
@@ -9,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from qmlib.core.names import listing
+from qmlib.quantiles.table import QuantileTable
 from qmlib.reading.headings import (
     FREQUENCIES,
+    ROLES,
     SUMMARIES,
     find_column,
     key,
@@ -24,19 +27,59 @@ from qmlib.reading.numerals import kind_of, sampled
 from qmlib.reading.options import Options, as_typed
 from qmlib.reading.record import Record, quoted
 
-GIVEN_ROLES = (
-    "object",
-    "variable",
-    "value",
-    "unit",
-    "weight",
-    "level",
-    "size",
-    "attribute",
-    "bin",
-    *FREQUENCIES,
-)
+GIVEN_ROLES = (*(role for role in ROLES if role not in ("row number", "error", "time")), "weight")
 TEXT = ("text", "mixed")
+
+
+@dataclass
+class Roles:
+    """A layout, and the columns that it reads. Others are attributes, or are left out."""
+
+    layout: str
+    objects: list[str]
+    variable: str | None = None  # the column that names each row's variable
+    values: list[str] = field(default_factory=list)  # measurements, or the frequencies of bins
+    quantiles: dict[str, dict[float, str]] = field(default_factory=dict)  # by variable and level
+    sizes: dict[str, str] = field(default_factory=dict)  # the sample size, by variable
+    bins: list[str] = field(default_factory=list)  # a column of labels, or two of ends
+    bin_columns: dict[str, list[str]] = field(default_factory=dict)  # by variable
+    frequency: str | None = None  # what the frequencies are, if their heading says so
+    weights: str | None = None
+    unit: str | None = None
+    level: str | None = None  # the column that names each row's quantile
+
+    @property
+    def used(self) -> set[str | None]:
+        return {
+            *(self.variable, self.weights, self.level, self.unit if self.variable else None),
+            *(*self.objects, *self.values, *self.sizes.values(), *self.bins),
+            *(name for columns in self.quantiles.values() for name in columns.values()),
+            *(name for columns in self.bin_columns.values() for name in columns),
+        }
+
+    def chosen_rows(self, cells: pd.DataFrame, options: Options) -> pd.DataFrame:
+        """If a column names each row's variable, the rows of the variables that were asked for."""
+        wanted = set(map(key, options.variables))
+        if not self.variable or not wanted or not wanted.isdisjoint(map(key, cells)):
+            return cells
+        names = read_names(cells[self.variable])
+        return cells[names.isin([name for name in names.cat.categories if key(name) in wanted])]
+
+    def units(self, cells: pd.DataFrame) -> pd.DataFrame:
+        """The distinct pairs of variable and unit, if a column gives the units."""
+        if self.unit is None:
+            return pd.DataFrame(columns=["variable", "unit"])
+        variables = read_names(cells[self.variable]) if self.variable else "value"
+        pairs = pd.DataFrame({"variable": variables, "unit": read_names(cells[self.unit])})
+        return pairs.dropna().drop_duplicates().astype("str")
+
+    def check_units(self, pairs: pd.DataFrame, options: Options) -> None:
+        for name, units in pairs.groupby("variable")["unit"].unique().items():
+            if len(units) > 1:
+                raise options.question(
+                    f"The variable {name!r} has the units {quoted(units)}. Convert them to one.",
+                    {"If they are no units of measurement": {"ignore": [self.unit]}},
+                )
 
 
 class Columns:
@@ -83,6 +126,13 @@ class Columns:
         return not self._wanted or not self._wanted.isdisjoint(
             {key(name), key(variable or "value")}
         )
+
+    def chosen_variables(self, table: QuantileTable) -> QuantileTable:
+        """Check that all of `variables=` were found, and put them in its order."""
+        found = {name: find_column(name, table.variables) for name in self.options.variables}
+        for name in [name for name in found if not found[name]]:
+            self._named(name, "variable")
+        return table.select(list(found.values())) if found and all(found.values()) else table
 
     def measurements(self, besides: Iterable[str | None] = ()) -> list[str]:
         """The columns of numbers that are neither row numbers nor already in use."""
@@ -234,13 +284,10 @@ class Columns:
         names = {key(name) for name in self.options.variables}
         return set() if self.variable and names.isdisjoint(map(key, self.cells)) else names
 
-    def _named(self, wanted: str) -> str:
-        name = find_column(wanted, self.cells)
-        if name is None:
-            raise ValueError(
-                f"There is no column {wanted!r}. There are {listing(list(self.cells))}."
-            )
-        return name
+    def _named(self, wanted: str, what: str = "column") -> str:
+        if name := find_column(wanted, self.cells):
+            return name
+        raise ValueError(f"There is no {what} {wanted!r} among {listing(list(self.cells))}.")
 
     def _by_level(self, statistics: dict[str, str]) -> dict[float, str]:
         if any(re.match(r"\D.*\d", word) for word in statistics.values()):

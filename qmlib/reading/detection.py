@@ -13,11 +13,10 @@ import numpy as np
 from qmlib.core.names import listing
 from qmlib.reading.bin_columns import find_bin_columns
 from qmlib.reading.bin_rows import find_bin_rows, holds_ranges
-from qmlib.reading.columns import TEXT, Columns
+from qmlib.reading.columns import TEXT, Columns, Roles
 from qmlib.reading.headings import SUMMARIES, split_heading, with_role
 from qmlib.reading.numerals import ends_of, first_word, is_number, is_unit, parsed, sampled
 from qmlib.reading.record import quoted
-from qmlib.reading.roles import Roles
 
 _UNNAMED = re.compile(r"(?:column |level_|Unnamed: )\d+|index")
 
@@ -81,11 +80,9 @@ def _level_rows(columns: Columns) -> Roles | None:
         candidates = columns.name_columns([level])
         names = columns.naming(candidates, lambda names: columns.tell_rows_apart([*names, level]))
     is_shared = not names or 3 * columns.count([level]) <= 2 * len(columns.cells)
-    if not columns.tell_rows_apart([*names, level]) or not is_shared:
-        return None
     values = columns.measurements([*names, level])
     values = columns.varying(values, names) if names else values
-    if not values or (names and not columns.repeat(names)):
+    if not values or not is_shared or not columns.tell_rows_apart([*names, level]):
         return None
     if columns.variable:
         values = [columns.find("value", values) or values[0]]
@@ -108,7 +105,8 @@ def _holds_levels(columns: Columns, name: str) -> bool:
 def _quantile_rows(columns: Columns) -> Roles | None:
     """A row per object and variable, with columns such as min and max that name no variable."""
     found, typed = columns.quantiles.get("", {}), columns.free("intervals")
-    typed = typed or (_ranges(columns, []) if columns.variable else [])
+    if columns.variable and not typed and not columns.measurements():
+        typed = _ranges(columns, [])
     if columns.variable and len(found) < 2 and len(typed) == 1:
         found = {0.0: typed[0], 1.0: typed[0]}
     is_wide = any(name and len(others) > 1 for name, others in columns.quantiles.items())
@@ -148,11 +146,6 @@ def _raw_rows(columns: Columns) -> Roles | None:
     if columns.variable and (melted := value or _melted_values(columns, objects)):
         return Roles("raw rows", objects, columns.variable, [melted], weights=weights)
     values = columns.measurements(objects)
-    if options.variables and not values:
-        raise ValueError(
-            f"There is no variable {quoted(options.variables)}. "
-            f"The columns of numbers are {listing(columns.free('numbers'))}."
-        )
     if value or len(values) == 1:
         _check_pooling(columns, objects, value)
     if list(columns.quantiles.get("", {})) == [0, 1] and options.layout is None:
@@ -182,10 +175,8 @@ def _check_pooling(columns: Columns, objects: list[str], value: str | None) -> N
     """Beside a lone column of values, a column of text may name what each one measures."""
     head = columns.cells.head(10_000)
     texts = [n for n in columns.free("text", besides=objects) if not columns.is_time(n)]
-    for name in texts:
-        pairs = len(head[[*objects, name]].drop_duplicates())
-        if pairs == len(head[objects].drop_duplicates()) or 2 * head[name].nunique() > len(head):
-            continue
+    shared = [name for name in texts if 2 * head[name].nunique() <= len(head)]
+    for name in [n for n in shared if head.groupby(objects)[n].nunique().max() > 1][:1]:
         if value and columns.given.get(value) != "value" and not with_role("unit", [name]):
             raise columns.options.question(
                 f"The rows of an object differ in {name!r}.",
@@ -198,27 +189,36 @@ def _check_pooling(columns: Columns, objects: list[str], value: str | None) -> N
             f"Rows were pooled whatever their {name!r}. If that column names variables, give it "
             "the role variable."
         )
-        return
 
 
 def _wide(columns: Columns) -> Roles:
     """A row per object. A variable is several columns, one of intervals or one of numbers."""
-    quantiles = {} if columns.options.layout == "points" else _wide_quantiles(columns)
+    layout = columns.options.layout
+    quantiles = {} if layout == "points" else _wide_quantiles(columns)
     summaries = columns.summaries(quantiles)
     sizes = {owner: name for name, (owner, word) in summaries.items() if word in ("count", "n")}
     typed = [name for name in columns.free("intervals") if columns.chosen(name)]
     taken = [*(name for found in quantiles.values() for name in found.values()), *summaries]
     candidates = columns.name_columns([*taken, *typed], numbered=bool(quantiles or typed))
-    objects = _wide_objects(columns, candidates + columns.variable_key)
+    candidates += columns.variable_key
+    objects = columns.by or _pandas_groups(columns)
+    objects = objects or columns.naming(candidates, lambda names: not columns.repeat(names))
     if not quantiles and not typed:
         typed = _ranges(columns, objects)
-    if not quantiles and not typed and columns.options.layout == "quantiles":
-        raise _unclear_levels(columns.measurements(objects))
+        unread = [n for n in columns.measurements(objects) if (split_heading(n) or "?")[0] == ""]
+        are_wanted = layout == "quantiles" or (columns.variable and unread[1:] and not layout)
+        if are_wanted and not typed:
+            raise ValueError(
+                f"The levels of {quoted(unread or columns.measurements(objects))} are unclear. "
+                "Name them 0%, 10% and so on, in the file or with roles= (--role)."
+            )
     points = set(columns.measurements([*taken, *objects]))
     if not columns.options.variables:
         ends = {name for owner, found in quantiles.items() if owner for name in found.values()}
-        guessed = points - set(columns.given)
-        points -= {name for name in guessed if _is_attribute(columns, name) or _extends(name, ends)}
+        for name in points - set(columns.given):
+            is_label = with_role("attribute", [name]) or with_role("time", [name])
+            if (is_label and columns.is_whole(name)) or _extends(name, ends):
+                points.remove(name)
     values = [name for name in columns.cells if name in points or name in typed]
     if any(list(found) != [0, 1] for found in quantiles.values()):
         layout = "wide quantiles"
@@ -238,32 +238,10 @@ def _wide(columns: Columns) -> Roles:
 
 def _ranges(columns: Columns, objects: list[str]) -> list[str]:
     """Columns of cells such as 12-14. Ranges that many rows share are classes, not measurements."""
-    texts = filter(columns.chosen, columns.free("text", "mixed", besides=objects))
-    return [
-        name
-        for name in texts
-        if holds_ranges(columns, name)
-        and all(is_number(end) for cell in sampled(columns.cells[name]) for end in ends_of(cell))
-        and 2 * columns.count([name]) > min(len(columns.cells), 20)
-    ]
-
-
-def _unclear_levels(names: list[str]) -> ValueError:
-    return ValueError(
-        f"The levels of {quoted(names)} are unclear. Name them 0%, 10% and so on, in the file or "
-        "with roles= (--role)."
-    )
-
-
-def _wide_objects(columns: Columns, candidates: list[str]) -> list[str]:
-    """The likeliest column of names or, if they repeat, others that tell the rows apart."""
-    objects = columns.by or _pandas_groups(columns) or candidates[:1]
-    if columns.by or not objects or not columns.repeat(objects):
-        return objects
-    for name in candidates:
-        if not columns.repeat([name]) and not columns.is_time(name):
-            return [name]
-    return columns.naming(candidates, lambda names: not columns.repeat(names))
+    texts = filter(columns.chosen, columns.free(*TEXT, besides=objects))
+    ranged = [name for name in texts if holds_ranges(columns, name)]
+    ranged = [name for name in ranged if 2 * columns.count([name]) > min(len(columns.cells), 20)]
+    return [name for name in ranged if is_number(ends_of(sampled(columns.cells[name])[0])[0])]
 
 
 def _wide_quantiles(columns: Columns) -> dict[str, dict[float, str]]:
@@ -293,22 +271,12 @@ def _wide_quantiles(columns: Columns) -> dict[str, dict[float, str]]:
                 f"The column {name} lacks its other end.",
                 {"If it is a variable of its own": {"roles": {name: "value"}}},
             )
-    unread = [
-        n for n, heading in columns.headings.items() if (split_heading(heading) or "?")[0] == ""
-    ]
-    if len(unread) > 1 and not quantiles and columns.variable:
-        raise _unclear_levels(unread)
     return quantiles
 
 
 def _extends(name: str, others: set[str]) -> bool:
     """Whether a column is about another, as max_temp_year is about max_temp."""
     return any(name[: gap.start()] in others for gap in re.finditer("[_ ]", name))
-
-
-def _is_attribute(columns: Columns, name: str) -> bool:
-    is_labelled = with_role("attribute", [name]) or with_role("time", [name])
-    return bool(is_labelled) and columns.is_whole(name)
 
 
 def _pandas_groups(columns: Columns) -> list[str]:

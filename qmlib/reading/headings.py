@@ -22,14 +22,15 @@ ROLES = {
     "cumulative": r".*\b(?:cum|cumul\w*|e?cdf|passing|finer|undersize)\b.*",
     "size": "n|count|sample size|nobs",
     "level": "percentiles?|centiles?|quantiles?",
-    "bin": r".*\b(?:bins?|size|sieve|mesh|phi|aperture|diameter|midpoints?|mids)\b.*",
+    "bin": r".*\b(?:bins?|size|sieve|mesh|phi|aperture|diameter|midpoints?|mids)\b.*"
+    "|[muμ]m|microns?",
     "row number": r"|unnamed \d+|column \d+|id|index|row|rownames|record|.* id",
     "error": r".*\bmargin of error\b.*|.*\d.* moe|moe .*\d.*",
     "attribute": "class|label|cluster|target|fips|na s|(?:.* )?code",
     "time": "(?:.* )?(?:year|period)|quarter|month|week|day|hour|date|time",
 }
 FREQUENCIES = ("probability", "percent", "count", "density", "cumulative")
-SUMMARIES = ("count", "n", "mean", "average", "avg", "std", "sd")
+SUMMARIES = ("count", "n", "mean", "average", "avg", "std", "sd", "mad")
 _ORDINALS = {"first": 1, "lower": 1, "second": 2, "third": 3, "upper": 3}
 _LEVEL_OF_WORD = {
     **dict.fromkeys(["min", "minimum", "lower", "low", "lo", "from", "left"], 0.0),

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from qmlib.reading.numerals import INTERVAL, decimal_question, marks_shown, parsed, split_interval
-from qmlib.reading.record import Record, quoted
+from qmlib.reading.record import Record
 
 _SCALES = {"": 1, "k": 1e3, "thousand": 1e3, "million": 1e6, "bn": 1e9, "billion": 1e9}
 _NUMBER = (
@@ -33,7 +33,7 @@ _LABEL = re.compile(
 _AND = r"(?:\b(?:or|and|und|ou|et|y)|&)"
 _OPEN_ABOVE = re.compile(rf"\+|^-$|{_AND} (?:{_LATER})\b|plus\b|^ ?over$", re.IGNORECASE)
 _OPEN_BELOW = re.compile(rf"{_AND} (?:{_EARLIER})\b", re.IGNORECASE)
-_FILLERS = {"age", "aged", "old", "of", "from", "between", "x", "de", "person", "people"}
+_FILLERS = {"age", "aged", "old", "of", "from", "between", "x", "de", "people", "children"}
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = re.compile(rf"(?i)\d+-{_MONTH}|{_MONTH}-\d+|\d{{4}}-\d\d-\d\d.*")  # as Excel rewrites 5-9
 _NOTHING = re.compile(r"(?i)non?[ -](?!answer|response|data|of\b)|never|nil$|nothing")
@@ -122,13 +122,6 @@ def doubt_about(text: str, lowest: float, is_likely: bool) -> str | None:
     if _NOTHING.match(text) and lowest > 0:
         return "may be the bin of zero. If it is, label it 0."
     return "is no bin, such as 0-4, in the words and unit of the others." if is_likely else None
-
-
-def mixed_units(examples: Sequence[str]) -> ValueError:
-    return ValueError(
-        f"The bins {quoted(examples)} differ in their units. Write all in one unit, as 12-35 "
-        "months for 1-2 years. Headings can be rewritten with roles= (--role)."
-    )
 
 
 def _words(text: str) -> frozenset[str]:

@@ -10,18 +10,16 @@ from qmlib.core.names import cell_name
 from qmlib.quantiles.levels import check_table_size
 from qmlib.quantiles.table import QuantileTable
 from qmlib.reading.bins import histogram_table, row_ends
-from qmlib.reading.columns import Columns
+from qmlib.reading.columns import Columns, Roles
 from qmlib.reading.headings import SUMMARIES, quantile_levels, split_heading, with_role
 from qmlib.reading.labels import label_ends, split_label
 from qmlib.reading.names import complete_names, read_names
 from qmlib.reading.numerals import interval_ends, parsed, read_numbers
 from qmlib.reading.record import quoted
-from qmlib.reading.roles import Roles
 
 
 def wide_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> QuantileTable:
     """A row per object."""
-    _refuse_repeats(columns, roles, rows)
     own = {name: {0.0: name, 1.0: name} for name in roles.values}
     found = {variable or "value": levels for variable, levels in roles.quantiles.items()}
     columns.record.leave_out(list(own.keys() & found.keys()), "another variable has that name")
@@ -46,7 +44,6 @@ def wide_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> QuantileTa
 
 def long_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> QuantileTable:
     """A row per object and variable."""
-    _refuse_repeats(columns, roles, rows)
     found = roles.quantiles[""]
     numbers = _numbers(columns, rows, [list(found.values())])
     table, order = _stacked(rows.loc[numbers.index], numbers.to_numpy(), list(found))
@@ -94,7 +91,6 @@ def bin_rows_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> Quanti
 
 def bin_columns_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> QuantileTable:
     """A column per bin."""
-    _refuse_repeats(columns, roles, rows)
     numbers = _numbers(columns, rows, [[n] for names in roles.bin_columns.values() for n in names])
     parts = []
     for variable, names in roles.bin_columns.items():
@@ -122,11 +118,9 @@ LAYOUTS: dict[str, Callable[[Columns, Roles, pd.DataFrame], QuantileTable]] = {
 def side_by_side(tables: Sequence[QuantileTable]) -> QuantileTable:
     """Join variables by halves, since joining them one by one would copy each many times."""
     half = len(tables) // 2
-    return (
-        side_by_side(tables[:half]).with_variables(side_by_side(tables[half:]))
-        if half
-        else tables[0]
-    )
+    if not half:
+        return tables[0]
+    return side_by_side(tables[:half]).with_variables(side_by_side(tables[half:]))
 
 
 def _numbers(columns: Columns, rows: pd.DataFrame, blocks: list[list[str]]) -> pd.DataFrame:
@@ -149,10 +143,9 @@ def _numbers(columns: Columns, rows: pd.DataFrame, blocks: list[list[str]]) -> p
         return numbers[kept]
     i, j = np.argwhere(gaps)[0]
     answers: dict[str, dict[str, Any]] = {}
-    if columns.record.layout == "single numbers":
-        groups = [name for name in columns.free("text") if columns.repeat([name])][:1]
-        if groups:
-            answers["If the rows are raw measurements"] = {"by": groups}
+    groups = [name for name in columns.free("text") if columns.repeat([name])]
+    if groups and columns.record.layout == "single numbers":
+        answers["If the rows are raw measurements"] = {"by": groups[:1]}
     if len(blocks) > 1 and len(blocks[0]) > 1:
         names = next(names for names in blocks if numbers.columns[j] in names)
         answers["To leave out the variable"] = {"ignore": list(dict.fromkeys(names))}
@@ -179,9 +172,7 @@ def _melted(columns: Columns, roles: Roles, rows: pd.DataFrame) -> pd.DataFrame:
         prefix = rows["variable"].astype("str") + " " if roles.variable else ""
         parts = [(rows.assign(variable=prefix + name), name) for name in roles.values]
     numbers = _numbers(columns, parts[0][0], [[name] for name in roles.values])
-    return pd.concat(
-        [part.loc[numbers.index].assign(frequency=numbers[name]) for part, name in parts]
-    )
+    return pd.concat(part.loc[numbers.index].assign(frequency=numbers[n]) for part, n in parts)
 
 
 def _stacked(
@@ -198,7 +189,7 @@ def _stacked(
     return QuantileTable(values, levels, objects, variables), order
 
 
-def _refuse_repeats(columns: Columns, roles: Roles, rows: pd.DataFrame) -> None:
+def refuse_repeats(columns: Columns, roles: Roles, rows: pd.DataFrame) -> None:
     for row, (name, variable) in rows[rows.duplicated()].head(1).iterrows():
         if roles.variable:
             hint = " Bins need a column of counts." * (roles.layout == "long intervals")

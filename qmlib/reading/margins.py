@@ -26,14 +26,18 @@ def find_header(head: Sequence[Sequence[object]], record: Record) -> tuple[list[
     top, first = _header_and_first_data(rows)
     if marked := [i for i, row in enumerate(rows) if any(map(is_marker, row))]:
         top, first = marked[0], marked[0] + 1
-    elif top + 1 == first < len(rows) and _is_row_of_levels(rows[top], rows[first]):
-        below = range(first + 1, len(rows))
-        first = next((i for i in below if any(map(holds_value, rows[i][1:]))), first)
-    if top + 1 < first < len(rows) and _names_groups(rows[top], rows[top + 1]):
+    repeats = len(set(rows[top][1:])) < len(rows[top][1:])
+    # Under repeated headings, numbers with no name beside them may be levels of quantiles.
+    may_go_on = first < len(rows) and (top + 1 < first or (repeats and not rows[first][0]))
+    if may_go_on and top < first and _names_groups(rows[top], rows[top + 1]):
         top += 1
+        below = range(max(first, top + 1), len(rows))
+        first = next((i for i in below if any(map(holds_value, rows[i][1:]))), first)
     names, start = rows[top], top + 1
-    if top == first:
-        _check_numeric_header(rows, top)
+    if top == first and not with_role("variable", names):
+        recurs = names[0] and any(row[:1] == names[:1] for row in rows[start:])
+        if recurs or not _holds_edges(rows, top):
+            raise ValueError(f"Row {start} holds values. Add a row of column names above it.")
     two_rows = top > 0 and _names_groups(rows[top - 1], names)
     if two_rows:
         top -= 1
@@ -113,12 +117,8 @@ def _header_and_first_data(rows: list[list[str]]) -> tuple[int, int]:
         return filled.index(max(filled)), len(rows)
     usual = np.median([filled[i] for i in last])
     numeric = {j for i in last for j, cell in enumerate(rows[i]) if holds_value(cell)}
-
     numbers = [[x for j, x in enumerate(row) if j in numeric and x not in MISSING] for row in rows]
-    ranged = [
-        bool(cells) and not holds_value(cells[0]) and all(map(_is_range, cells))
-        for cells in numbers
-    ]
+    ranged = [bool(cells) and all(map(_is_range, cells)) for cells in numbers]
 
     def is_data(i: int) -> bool:
         cells = numbers[i]
@@ -129,7 +129,8 @@ def _header_and_first_data(rows: list[list[str]]) -> tuple[int, int]:
         recurs = i > 0 and rows[i][0] and any(row[:1] == rows[i][:1] for row in rows[i + 1 : i + 3])
         return bool(recurs or (values and 2 * values >= len(cells)))
 
-    wide = [i for i, count in enumerate(filled) if 2 * count >= usual and not _is_comment(rows[i])]
+    comments = [i for i, row in enumerate(rows) if row and row[0][:2] == "# " and not any(row[1:])]
+    wide = [i for i, count in enumerate(filled) if 2 * count >= usual and i not in comments]
     data = [i for i in wide if 2 * filled[i] > usual and is_data(i)]
     words = [i for i in wide if i not in data and data and i < data[-1]]
     if not data:
@@ -152,19 +153,9 @@ def _holds_edges(rows: list[list[str]], i: int) -> bool:
     return bool((steps > 0).all() or (len(steps) > 1 and (steps < 0).all()))
 
 
-def _check_numeric_header(rows: list[list[str]], i: int) -> None:
-    recurs = rows[i][0] and any(row[:1] == rows[i][:1] for row in rows[i + 1 :])
-    if not with_role("variable", rows[i]) and (recurs or not _holds_edges(rows, i)):
-        raise ValueError(f"Row {i + 1} holds values. Add a row of column names above it.")
-
-
 def _is_range(cell: str) -> bool:
     label = split_label(cell)
     return bool(label and label.upper and not label.before)
-
-
-def _is_comment(row: Sequence[str]) -> bool:
-    return bool(row) and row[0].startswith("# ") and not any(row[1:])
 
 
 def _is_part(heading: str) -> bool:
@@ -178,11 +169,6 @@ def _names_groups(upper: list[str], lower: list[str]) -> bool:
     parts = list(filter(_is_part, lower))
     repeated = len(set(parts)) < len(parts)
     return any(upper) and len(set(parts)) > 1 and (repeated or upper[0] == lower[0] == "")
-
-
-def _is_row_of_levels(upper: list[str], lower: list[str]) -> bool:
-    """Whether numbers are a second row of headings, as pandas' `quantile().unstack()` writes."""
-    return len(set(upper[1:])) < len(upper[1:]) and not lower[0] and _names_groups(upper, lower)
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:

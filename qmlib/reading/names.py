@@ -2,6 +2,7 @@
 
 import unicodedata
 from datetime import datetime
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -65,13 +66,10 @@ def as_times(names: pd.Series) -> pd.Series | None:
         return text.astype(float) if with_role("time", [str(names.name)]) else None
     if not text.head(1).str.match(r"\w+[-/. ]\w+[-/. ]|\d{4}-\d|[A-Za-z]{3} \d{4}").all():
         return None
-    forms = [form for form in _DATE_FORMATS if _dates(text.head(1), form).notna().all()]
-    readings = [dates for form in forms if (dates := _dates(text, form)).notna().all()]
+    dates = partial(pd.to_datetime, errors="coerce", utc=True)
+    forms = [form for form in _DATE_FORMATS if dates(text.head(1), format=form).notna().all()]
+    readings = [read for form in forms if (read := dates(text, format=form)).notna().all()]
     return readings[0] if len(readings) == 1 else None
-
-
-def _dates(text: pd.Series, form: str) -> pd.Series:
-    return pd.to_datetime(text, format=form, errors="coerce", utc=True)
 
 
 def _as_name(cell: object) -> str | None:

@@ -1,11 +1,12 @@
-"""The options of `read_table`, and the errors that ask for one."""
+"""The options of `read_table`, the errors that ask for one, and the limits of its input."""
 
-import math
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
+
+import numpy as np
 
 CHOICES = {
     "layout": ("raw", "points", "quantiles", "histograms"),
@@ -13,6 +14,12 @@ CHOICES = {
     "frequency": ("count", "density", "cumulative", "cumulative count"),
     "missing": ("zero", "omit"),
     "decimal": (".", ","),
+}
+LIMITS = {
+    "bytes": 4_000_000_000,  # of text
+    "bytes when unpacked": 500_000_000,  # of a workbook
+    "cells": 500_000_000,  # of a single Parquet file
+    "columns": 20_000,
 }
 _FLAGS = {"variables": "--variable", "roles": "--role", "min_rows": "--min-rows"}
 
@@ -44,11 +51,10 @@ class Options:
             if (value := getattr(self, name)) not in (None, *choices):
                 raise ValueError(f"{name} must be one of {choices}, not {value!r}.")
         if self.bounds is not None:
-            ends = [self.bounds] if isinstance(self.bounds, Real) else list(self.bounds)
-            if len(ends) != 2 or not all(
-                isinstance(end, Real) and math.isfinite(end) for end in ends
-            ):
+            ends = np.ravel(self.bounds)
+            if len(ends) != 2 or ends.dtype.kind not in "iuf" or not np.isfinite(ends).all():
                 raise ValueError(f"bounds must be a lower and an upper number, not {self.bounds}.")
+            self.bounds = tuple(ends.tolist())
 
     def question(self, problem: str, answers: Mapping[str, Mapping[str, Any]]) -> ValueError:
         """An error that lists each reading with its options, for Python and the command line."""
@@ -83,6 +89,11 @@ def as_typed(**options: Any) -> str:
 def flag(option: str) -> str:
     """The name of an option on the command line."""
     return _FLAGS.get(option, f"--{option}")
+
+
+def check_limit(size: int, unit: str) -> None:
+    if size > LIMITS[unit]:
+        raise ValueError(f"The input has {size:,} {unit}, and the limit is {LIMITS[unit]:,}.")
 
 
 def _texts(names: Any) -> list[str]:

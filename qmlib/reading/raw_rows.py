@@ -4,6 +4,7 @@ An object's distributions depend on its own rows alone. So rows may come in piec
 object is in two: each piece is summarised, and the summaries are combined.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -14,13 +15,12 @@ import pyarrow as pa
 from qmlib.core.names import listing
 from qmlib.quantiles.table import QuantileTable
 from qmlib.reading.attributes import constant_columns
+from qmlib.reading.columns import Roles
 from qmlib.reading.layouts import side_by_side
 from qmlib.reading.names import complete_names, joined_names, one_spelling, read_names
 from qmlib.reading.numerals import read_numbers
 from qmlib.reading.options import Options
 from qmlib.reading.record import Record, quoted
-from qmlib.reading.roles import Roles
-from qmlib.reading.variables import check_units, chosen_rows, units_used
 
 _OBJECT, _WEIGHT = 0, 1  # numbers, so that no variable is called so
 
@@ -33,25 +33,26 @@ class Summary:
     constants: pd.DataFrame  # by object, the columns that never vary within one
     rows: pd.DataFrame  # by object, its first row and how many it has
     units: pd.DataFrame
-    unnamed: pd.Index  # the rows that name no object
     record: Record
 
 
 def summarise(cells: pd.DataFrame, roles: Roles, options: Options, record: Record) -> Summary:
     """Summarise rows that hold the whole of each of their objects."""
     record = Record(separator=record.separator, decimal=record.decimal)
-    cells = chosen_rows(cells, roles, options)
-    units = units_used(cells, roles)
+    cells = roles.chosen_rows(cells, options)
+    units = roles.units(cells)
     names = pd.DataFrame({n: one_spelling(read_names(cells[n]), record) for n in roles.objects})
     is_named = names.notna().all(axis=1)
-    unnamed = cells.index[~is_named]
-    if len(unnamed):
+    if not is_named.all():
+        record.notes.append(
+            f"Rows with no {listing(roles.objects)} were left out: {(~is_named).sum():,}, "
+            f"the first being row {is_named.idxmin()}."
+        )
         cells, names = cells[is_named], names[is_named]
     objects = joined_names(names)
     codes = objects.cat.codes.to_numpy()
-    first = np.searchsorted(
-        np.maximum.accumulate(codes), np.arange(len(objects.cat.categories), dtype=codes.dtype)
-    )
+    highest = np.maximum.accumulate(codes)  # objects are numbered as they first appear
+    first = np.searchsorted(highest, np.arange(len(objects.cat.categories), dtype=codes.dtype))
     rows = {"first": cells.index[first], "count": np.bincount(codes)}
     tables: dict[str, QuantileTable] = {}
     weights = _WEIGHT if roles.weights else None
@@ -63,7 +64,7 @@ def summarise(cells: pd.DataFrame, roles: Roles, options: Options, record: Recor
     melted = [roles.variable, *roles.values] if roles.variable else []
     constants = constant_columns(cells.drop(columns=[*roles.objects, *melted]), objects)
     constants = constants.join(names.iloc[first].astype("str").set_axis(constants.index))
-    return Summary(tables, constants, pd.DataFrame(rows, constants.index), units, unnamed, record)
+    return Summary(tables, constants, pd.DataFrame(rows, constants.index), units, record)
 
 
 def combine(
@@ -73,33 +74,35 @@ def combine(
     sizes = pd.concat([summary.rows for summary in summaries])
     rows = (sizes.sort_values("first") if len(summaries) > 1 else sizes)["count"]
     constants = pd.concat([summary.constants for summary in summaries], join="inner")
-    check_units(pd.concat([summary.units for summary in summaries]), roles, options)
-    _merge_records(summaries, roles, record)
+    roles.check_units(pd.concat([summary.units for summary in summaries]), options)
+    missing: Counter[str] = Counter()
+    for summary in summaries:
+        record.notes += summary.record.notes
+        record.decimal = record.decimal or summary.record.decimal
+        missing.update(summary.record.missing)
 
     if rows.empty:
         raise ValueError(f"No row has a value for {listing([*roles.objects, *options.variables])}.")
-    parts: dict[str, list[QuantileTable]] = {
-        name: [] for name in roles.values if not roles.variable
-    }
+    expected = [] if roles.variable else roles.values
+    parts: dict[str, list[QuantileTable]] = {name: [] for name in expected}
     for summary in summaries:
         for variable, table in summary.tables.items():
             parts.setdefault(variable, []).append(table)
     record.leave_out([name for name in parts if not parts[name]], "they are empty", note=False)
-    tables = {name: _concatenated(pieces) for name, pieces in parts.items() if pieces}
+    tables = {n: QuantileTable.concatenate(p) if p[1:] else p[0] for n, p in parts.items() if p}
     varying = {name: table for name, table in tables.items() if name not in constants}
     if varying and not options.variables:
         tables = varying
     if not tables:
-        raise ValueError(f"No column of numbers is left, among {listing(list(constants))}.")
+        wanted = f"variable {quoted(options.variables)}" if options.variables else "column"
+        raise ValueError(f"There is no {wanted} that holds numbers.")
 
     few = rows.index[rows < (options.min_rows or 1)]
     record.leave_out_objects(list(few), f"they have fewer than {options.min_rows} rows")
     has_values = pd.DataFrame({name: rows.index.isin(tables[name].objects) for name in tables})
     objects, variables = _complete(has_values.set_axis(rows.index).drop(few), options, record)
     record.rows_per_object = rows[objects].rename(None)
-    record.missing = {
-        name: count for name, count in record.missing.items() if count and name in variables
-    }
+    record.missing = {name: missing[name] for name in variables if missing[name]}
     picked = [tables[name] for name in variables]
     picked = [table if list(table.objects) == objects else table[objects] for table in picked]
     return side_by_side(picked), constants.drop(columns=variables, errors="ignore")
@@ -157,20 +160,3 @@ def _complete(
     reason = f"they have no values for {'one of ' * (len(absent) > 1)}{quoted(absent)}"
     record.leave_out_objects(list(has_values.index[~is_complete]), reason)
     return list(has_values.index[is_complete]), list(has_values.columns)
-
-
-def _merge_records(summaries: Sequence[Summary], roles: Roles, record: Record) -> None:
-    for summary in summaries:
-        record.notes += summary.record.notes
-        record.decimal = record.decimal or summary.record.decimal
-        for name, count in summary.record.missing.items():
-            record.missing[name] = record.missing.get(name, 0) + count
-    if unnamed := [summary.unnamed for summary in summaries if len(summary.unnamed)]:
-        record.notes.append(
-            f"Rows with no {listing(roles.objects)} were left out: {sum(map(len, unnamed)):,}, "
-            f"the first being row {min(rows[0] for rows in unnamed)}."
-        )
-
-
-def _concatenated(tables: list[QuantileTable]) -> QuantileTable:
-    return QuantileTable.concatenate(tables) if len(tables) > 1 else tables[0]

@@ -13,10 +13,10 @@ import pandas as pd
 from qmlib.quantiles import storage
 from qmlib.quantiles.table import QuantileTable
 from qmlib.reading.attributes import constant_columns, in_order_of_time, with_attributes
-from qmlib.reading.columns import Columns
+from qmlib.reading.columns import Columns, Roles
 from qmlib.reading.detection import assign_roles
 from qmlib.reading.headings import is_marker, saved_levels, with_role
-from qmlib.reading.layouts import LAYOUTS, long_table
+from qmlib.reading.layouts import LAYOUTS, long_table, refuse_repeats
 from qmlib.reading.margins import is_blank, without_totals
 from qmlib.reading.names import complete_names, joined_names, one_spelling
 from qmlib.reading.numerals import with_clear_brackets
@@ -24,10 +24,8 @@ from qmlib.reading.options import Options
 from qmlib.reading.pieces import first_rows, summarise_pieces
 from qmlib.reading.raw_rows import combine, summarise
 from qmlib.reading.record import Record, quoted
-from qmlib.reading.roles import Roles
 from qmlib.reading.rsda import rsda_table
 from qmlib.reading.sources import WORKBOOKS, read_cells
-from qmlib.reading.variables import check_units, chosen_rows, chosen_variables, units_used
 
 
 def read_table(
@@ -145,11 +143,13 @@ def _read(cells: pd.DataFrame, options: Options, record: Record) -> QuantileTabl
     if roles.layout == "raw rows":
         summary = summarise(columns.cells, roles, options, record)
         return _finished(*combine([summary], roles, options, record), columns, roles)
-    cells = chosen_rows(columns.cells, roles, options)
+    cells = roles.chosen_rows(columns.cells, options)
     if cells.empty:
         raise ValueError(f"There is no variable {quoted(options.variables)} in {roles.variable!r}.")
-    check_units(units_used(cells, roles), roles, options)
+    roles.check_units(roles.units(cells), options)
     rows = _objects_and_variables(cells, roles, record)
+    if not roles.bins and not roles.level:
+        refuse_repeats(columns, roles, rows)
     table = LAYOUTS[roles.layout](columns, roles, rows)
     _note_doubts(columns, roles)
     if not roles.objects and (roles.bins or roles.level):  # the columns are the objects
@@ -179,7 +179,7 @@ def _read_in_pieces(source: Any, options: Options, record: Record) -> QuantileTa
 def _finished(
     table: QuantileTable, constants: pd.DataFrame, columns: Columns, roles: Roles
 ) -> QuantileTable:
-    table = chosen_variables(table, list(columns.cells), columns.options)
+    table = columns.chosen_variables(table)
     table = with_attributes(table, constants, columns, roles)
     return in_order_of_time(table, constants.filter(roles.objects))
 
@@ -207,7 +207,7 @@ def _saved_table(columns: Columns) -> QuantileTable:
     table = long_table(columns, roles, rows)
     extras = cells.loc[:, cells.columns.str.startswith(storage.PREFIX)]
     table = storage.restore(table, rows, extras) if extras.size else table
-    return chosen_variables(table, list(cells), columns.options)
+    return columns.chosen_variables(table)
 
 
 def _objects_and_variables(cells: pd.DataFrame, roles: Roles, record: Record) -> pd.DataFrame:

@@ -12,9 +12,8 @@ import pyarrow.parquet
 from qmlib.core.files import PARQUET, parquet_files
 from qmlib.core.names import listing
 from qmlib.core.spreadsheet import name_in_cell
-from qmlib.reading.limits import check_limit
 from qmlib.reading.margins import HEAD_ROWS, find_header, holds_value, without_footnotes
-from qmlib.reading.options import Options, as_typed
+from qmlib.reading.options import Options, as_typed, check_limit
 from qmlib.reading.record import Record
 from qmlib.reading.text import text_cells
 
@@ -68,7 +67,6 @@ def arrow_cells(table: pa.Table) -> pd.DataFrame:
 
 def parquet_dataset(folder: Path) -> Any:
     """A folder's Parquet files as one table. A subfolder such as site=007 adds a column of text."""
-
     from pyarrow import dataset
 
     files = parquet_files(folder)
@@ -117,7 +115,8 @@ def _workbook_cells(path: Path, options: Options, record: Record) -> pd.DataFram
     sheets, visible = _sheets(path)
     record.sheet = options.sheet
     if record.sheet is None:
-        tables = [name for name in visible if _holds_numbers(sheets[name])]
+        filled = {name: sheets[name].head(HEAD_ROWS).map(holds_value) for name in visible}
+        tables = [name for name in visible if filled[name].any(axis=1).sum() > 1]
         record.sheet, *others = tables or visible or sheets
         if tables and others:
             record.notes.append(
@@ -151,7 +150,3 @@ def _sheets(path: Path) -> tuple[dict[str, pd.DataFrame], list[str]]:
     except (CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"{path.name} is not a readable workbook ({error}).") from None
     return sheets, [name for name in sheets if states[name] == SheetVisibleEnum.Visible]
-
-
-def _holds_numbers(sheet: pd.DataFrame) -> bool:
-    return bool(sheet.head(HEAD_ROWS).map(holds_value).any(axis=1).sum() > 1)

@@ -21,10 +21,9 @@ import pyarrow.csv
 from pandas.io.common import get_handle, infer_compression
 
 from qmlib.reading.headings import key, with_role
-from qmlib.reading.limits import check_limit
 from qmlib.reading.margins import HEAD_ROWS, find_header
 from qmlib.reading.numerals import INTERVAL, MISSING
-from qmlib.reading.options import Options
+from qmlib.reading.options import Options, check_limit
 from qmlib.reading.record import Record
 
 _DAMAGED = (EOFError, OSError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error)

@@ -1,12 +1,16 @@
 import re
 import shlex
+import sys
+from types import SimpleNamespace
 
 import pytest
-from typer.testing import CliRunner
+from typer.main import get_command
 
 from qmlib import read_with_record
-from qmlib.workbook import analyze, cli
+from qmlib.reading.options import Options
+from qmlib.workbook import cli
 
+COMMAND = get_command(cli.app)
 ANSWER = re.compile(r"^  .*?: (\w+=.*) \(command line: (.*)\)$", re.MULTILINE)
 
 
@@ -28,15 +32,16 @@ def typed(save):
 def answer(monkeypatch):
     """Read a file that asks, pasting from each error the answer that holds the next of `choices`.
 
-    The answers are pasted into Python and onto the command line, which must give the same table.
+    The answers are pasted into Python and onto the command line, which must give the same options.
     """
 
     def from_command_line(path, words):
         passed = {}
-        monkeypatch.setattr(analyze, "analyze", lambda _, __, options, ___: passed.update(options))
+        report = SimpleNamespace(analyze=lambda _, __, options, ___: passed.update(options))
+        monkeypatch.setitem(sys.modules, "qmlib.workbook.analyze", report)
         monkeypatch.setattr(cli.signal, "signal", lambda *_: None)
-        assert CliRunner().invoke(cli.app, ["analyze", str(path), *words]).exit_code == 0
-        return read_with_record(path, **{n: v for n, v in passed.items() if v is not None})[0]
+        COMMAND.main(["analyze", str(path), *words], standalone_mode=False)
+        return Options(**{name: value for name, value in passed.items() if value is not None})
 
     def read(path, *choices, by=None):
         options, words = {"by": by}, ["--by", by] if by else []
@@ -47,8 +52,7 @@ def answer(monkeypatch):
             assert fits, error.value
             options |= eval(f"dict({fits[0][0]})")
             words += shlex.split(fits[0][1])
-        table, record = read_with_record(path, **options)
-        assert not choices or from_command_line(path, words) == table
-        return table, record
+        assert not choices or from_command_line(path, words) == Options(**options)
+        return read_with_record(path, **options)
 
     return read

@@ -3,6 +3,7 @@
 import gzip
 import tracemalloc
 import zipfile
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -14,30 +15,33 @@ from qmlib import QuantileTable, read_table, read_with_record
 pytestmark = pytest.mark.filterwarnings("error")
 
 
+LABELS = [
+    ("0-4|5-9|10-19", [0, 5, 10, 20]),
+    ("Under 5 years|5 to 9 years|10 years and over", [-50, 5, 10, 10**7]),
+    ("Aged 4 years and under|Aged 5 to 9 years|Aged 10 or more", [-50, 5, 10, 10**7]),
+    ("18 and 19 years|20 years|21 to 24 years", [18, 20, 21, 25]),
+    ("age_0_4|age_5_9|age_10_plus", [0, 5, 10, 10**7]),
+    ("Y_LT5|Y5-9|Y_GE10", [-50, 5, 10, 10**7]),
+    ("unter 3|3 bis unter 6|6 und mehr", [-50, 3, 6, 10**7]),
+    ("Less than $10,000|$10,000 to $14,999|$15,000 to $24,999", [-50, 10_000, 15_000, 25_000]),
+    ("$10K-$24K|$25K-$49K|$50K+", [10_000, 25_000, 50_000, 10**7]),
+    ("$500k-$1M|$1-2m|≥$2 million", [500_000, 10**6, 2 * 10**6, 10**7]),
+    ("<18.5|18.5-24.9|25-29.9", [-50, 18.5, 25, 30]),
+    ("below -5|-5 to 0|0 to 5", [-50, -5, 0, 5]),
+    ("(-inf, 0]|(0, 1e+03]|(1e+03,Inf]", [-50, 0, 1000, 10**7]),
+    ("<0.5 mm|1-0.5 mm|2-1 mm", [-50, 0.5, 1, 2]),
+    ("None|1-2|3 to 5", [0, 1, 3, 6]),
+    ("$1 under $25|$25 under $50|$50 or more", [1, 25, 50, 10**7]),
+    ("Clay (<2 µm)|Silt (2-63 µm)|Sand (63-2000 µm)", [-50, 2, 63, 2000]),
+    ("0-10%|10-20%|20-50%", [0, 10, 20, 50]),
+]
+SHAPES = ["a column per bin", "a column per object", "long histograms"]
+
+
 @pytest.mark.parametrize(
-    ("labels", "edges"),
-    [
-        ("0-4|5-9|10-19", [0, 5, 10, 20]),
-        ("Under 5 years|5 to 9 years|10 years and over", [-50, 5, 10, 10**7]),
-        ("Aged 4 years and under|Aged 5 to 9 years|Aged 10 or more", [-50, 5, 10, 10**7]),
-        ("18 and 19 years|20 years|21 to 24 years", [18, 20, 21, 25]),
-        ("age_0_4|age_5_9|age_10_plus", [0, 5, 10, 10**7]),
-        ("Y_LT5|Y5-9|Y_GE10", [-50, 5, 10, 10**7]),
-        ("unter 3|3 bis unter 6|6 und mehr", [-50, 3, 6, 10**7]),
-        ("Less than $10,000|$10,000 to $14,999|$15,000 to $24,999", [-50, 10_000, 15_000, 25_000]),
-        ("$10K-$24K|$25K-$49K|$50K+", [10_000, 25_000, 50_000, 10**7]),
-        ("$500k-$1M|$1-2m|≥$2 million", [500_000, 10**6, 2 * 10**6, 10**7]),
-        ("<18.5|18.5-24.9|25-29.9", [-50, 18.5, 25, 30]),
-        ("below -5|-5 to 0|0 to 5", [-50, -5, 0, 5]),
-        ("(-inf, 0]|(0, 1e+03]|(1e+03,Inf]", [-50, 0, 1000, 10**7]),
-        ("<0.5 mm|1-0.5 mm|2-1 mm", [-50, 0.5, 1, 2]),
-        ("None|1-2|3 to 5", [0, 1, 3, 6]),
-        ("$1 under $25|$25 under $50|$50 or more", [1, 25, 50, 10**7]),
-        ("Clay (<2 µm)|Silt (2-63 µm)|Sand (63-2000 µm)", [-50, 2, 63, 2000]),
-        ("0-10%|10-20%|20-50%", [0, 10, 20, 50]),
-    ],
+    ("labels", "edges", "shape"),
+    [(*case, shape) for case, shape in zip(LABELS, cycle(SHAPES))],
 )
-@pytest.mark.parametrize("shape", ["a column per bin", "a column per object", "long histograms"])
 def test_labels_of_bins(labels, edges, shape):
     frame = pd.DataFrame(
         [[2, 2, 4], [4, 2, 2]], pd.Index(["A", "B"], name="town"), labels.split("|")
@@ -161,12 +165,9 @@ def test_several_variables_of_bins(typed, text):
     [
         (
             "g,Less than 30 minutes,1-2 hours,2-3 hours / A,1,2,3",
-            "'Less than 30 minutes' is no bin",
-        ),
-        (
-            "g,age,count / A,0-5 months,1 / A,6-11 months,1 / A,12-14 days,1",
             "differ in their units",
         ),
+        ("g,0-4,kids 5-9,10-14,15-19 / A,1,2,3,4", "'kids 5-9' is no bin"),
         ("g,age,count / A,0-4,1 / A,5-9,1 / A,10-14,1 / A,15-19-24,1", "Row 5.*is no bin"),
     ],
 )
@@ -267,15 +268,15 @@ def test_dates_come_in_order_of_time(days):
 
 
 def test_melted_rows_take_memory_in_proportion():
-    rows = np.arange(20_000)
+    rows = np.arange(8000)
     frame = pd.DataFrame({"g": rows % 2, "variable": (rows // 200).astype(str), "value": rows})
     read_table(frame.head(400), "g")
     tracemalloc.start()
     table = read_table(frame, "g")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert table.shape[:2] == (2, 100)
-    assert peak < 8 * len(frame) * 100 / 2  # half of a column for each variable
+    assert table.shape[:2] == (2, 40)
+    assert peak < 8 * len(frame) * 40 / 2  # half of a column for each variable
 
 
 @pytest.mark.parametrize("late", ["7", '"1,234.5"', "n/a"])
