@@ -59,7 +59,7 @@ def without_footnotes(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
     """Drop empty rows, and the lines of prose below the table."""
     empty = np.flatnonzero(is_blank(cells.iloc[:, 0]))
     for j in range(1, cells.shape[1]):
-        empty = empty[is_blank(cells.iloc[empty, j])]
+        empty = empty[is_blank(cells.iloc[empty, j])] if len(empty) else empty
     if len(empty):
         cells = cells.iloc[np.delete(np.arange(len(cells)), empty)]
     end = len(cells)

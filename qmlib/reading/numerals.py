@@ -147,12 +147,12 @@ def parsed(column: pd.Series, mark: str) -> pd.Series:
 
 def marks_shown(text: pd.Series) -> tuple[set[str], pd.Series]:
     """The decimal marks that a column's cells prove, and the cells that read both ways."""
-    for part in (text.head(1000), text):
+    for part in (text.head(1000), text) if len(text) > 1000 else (text,):
         marked = part[part.str.contains(".", regex=False) | part.str.contains(",", regex=False)]
         if marked.empty:
             shown, doubtful = set(), marked
             continue
-        point, comma = (_bare(_tidy(marked)).str.fullmatch(form) for form in _FORMS.values())
+        point, comma = map(_bare(_tidy(marked)).str.fullmatch, _FORMS.values())
         proofs = {".": point & ~comma, ",": comma & ~point}
         shown, doubtful = {mark for mark in proofs if proofs[mark].any()}, marked[point & comma]
         if len(shown) == 1:

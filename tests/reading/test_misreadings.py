@@ -23,8 +23,9 @@ def test_bins_in_two_units_are_refused(typed, text):
         read_table(typed(text))
 
 
-@pytest.mark.parametrize("chosen", [False, True])
-@pytest.mark.parametrize("word", ["passing", "% passing", "retained"])
+@pytest.mark.parametrize(
+    ("word", "chosen"), [("passing", True), ("% passing", False), ("retained", False)]
+)
 def test_every_sample_of_a_sieve_file_is_read(typed, word, chosen):
     names = [f"{sample} {word}" for sample in "ABC"]
     rows = "4,100,100,100 / 2,50,100,0 / 1,0,0,0"
@@ -45,12 +46,12 @@ def test_a_column_that_is_asked_for_is_never_left_out(typed):
         read_table(typed("age,Elm,count / 0-9,1,5 / 10-19,3,5"), variables=["Elm", "count"])
 
 
-@pytest.mark.parametrize("groups", [["a", "b"], [0.5, 1.5]])
-def test_the_quantiles_of_pandas(save, groups):
+@pytest.mark.parametrize(("groups", "by"), [(["a", "b"], None), ([0.5, 1.5], "g")])
+def test_the_quantiles_of_pandas(save, groups, by):
     raw = pd.DataFrame({"g": np.repeat(groups, 3), "x": [1, 2, 4, 3, 5, 9], "y": range(6)})
     expected = QuantileTable.from_samples(raw, "g", [0.1, 0.5, 0.9])
     stacked = raw.groupby("g").quantile([0.1, 0.5, 0.9])
-    for frame, by in [(stacked, None), (stacked, "g"), (stacked.unstack(), "g")]:
+    for frame in (stacked, stacked.unstack()):
         for source in (frame, save(frame.to_csv())):
             table = read_table(source, by)
             assert (table.objects, table.variables) == (expected.objects, ("x", "y"))

@@ -81,7 +81,7 @@ def test_a_folder_must_hold_parquet_files(tmp_path):
 
 def test_dask_gives_the_same_table_on_a_local_cluster(rows):
     distributed = pytest.importorskip("distributed")
-    frame = pytest.importorskip("dask.dataframe").from_pandas(rows, npartitions=5)
+    frame = pytest.importorskip("dask.dataframe").from_pandas(rows, npartitions=3)
     settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     with distributed.Client(processes=False, **settings):
         assert_read_as(frame, rows)

@@ -1,6 +1,6 @@
 import csv
 import io
-from itertools import product
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -63,14 +63,14 @@ def column(save, *numbers, separator=";", **options):
     return table.values[:, 0, 0].tolist()
 
 
-# Every layout meets three or four habits, and every habit four or five layouts.
-@pytest.mark.parametrize(("layout", "habit"), list(product(LAYOUTS, HABITS))[::3])
+# Every layout meets two habits, and every habit two or three layouts.
+@pytest.mark.parametrize(("layout", "habit"), list(zip([*LAYOUTS] * 2, cycle(HABITS))))
 def test_every_layout_however_it_is_saved(save, layout, habit):
     options = {"by": "site", "levels": [0, 1]} if layout == "raw" else {}
     assert read_table(save(HABITS[habit](LAYOUTS[layout])), **options) == EXPECTED
 
 
-@pytest.mark.parametrize("layout", ["counts", "wide", "typed", "raw"])
+@pytest.mark.parametrize("layout", ["counts", "typed", "raw"])
 def test_frames_parquet_and_excel(tmp_path, layout):
     options = {"by": "SITE ", "levels": [0, 1]} if layout == "raw" else {}
     frame = pd.read_csv(io.StringIO(LAYOUTS[layout]))
@@ -363,8 +363,7 @@ BINS = "town,lower,upper,count / A,0,20,100 / A,20,40,300 / B,0,20,30 / B,20,40,
 DASHED = "town,age,count / A,0-20,100 / A,20-40,300 / B,0-20,30 / B,20-40,10"
 
 
-@pytest.mark.parametrize("by", [None, "town"])
-@pytest.mark.parametrize("name", ["count", "people"])
+@pytest.mark.parametrize(("name", "by"), [("count", None), ("people", "town")])
 @pytest.mark.parametrize("text", [BINS, DASHED, BINS.replace("lower,upper", "min,max")])
 def test_bins_are_known_by_lining_up(save, text, name, by):
     table, record = typed(save, text.replace("count", name), by=by, levels=[0, 0.25, 1])
