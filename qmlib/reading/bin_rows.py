@@ -66,7 +66,8 @@ def _frequencies(columns: Columns) -> tuple[list[str], str | None]:
     for kind in FREQUENCIES:
         if first := with_role(kind, numbers):
             # "A passing" and "B passing" are two samples, but "g retained" and "% retained" one.
-            alike = [n for n in numbers if with_role(kind, [n]) and ("%" in n) == ("%" in first)]
+            shares = {n: "%" in n or "percent" in key(n) for n in numbers if with_role(kind, [n])}
+            alike = [name for name in shares if shares[name] == shares[first]]
             return alike if " " in key(first) else [first], kind
     return [], None
 
