@@ -1,6 +1,8 @@
 """Find histograms that have a column for each bin."""
 
+import re
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,6 +17,7 @@ Labels = dict[str, Label]  # by column
 
 def find_bin_columns(columns: Columns) -> Roles | None:
     """A column per bin, and a row per object or per object and variable."""
+    _check_names_from_r(columns)
     labels = _labels(columns)
     groups = [group for group in _worded_alike(labels) if _are_bins(columns, group)]
     if not groups:
@@ -135,3 +138,19 @@ def _check_neighbours(columns: Columns, bins: list[str], labels: Labels) -> None
             if "zero" in doubt:
                 answers["If it is zero"] = {"roles": {name: "0"}}
             raise columns.options.question(f"The column {name!r} {doubt}", answers)
+
+
+def _check_names_from_r(columns: Columns) -> None:
+    """R writes the headings <1, 1-4 and 5+ as X.1, X1.4 and X5., which may as well be decimals."""
+    names = [name for name in columns.free("numbers") if re.fullmatch(r"X\d*\.\d*", name)]
+    ends = [name[1:].split(".") for name in names]
+    meet = [a[1] and b[0] and int(b[0]) - int(a[1]) in (0, 1) for a, b in pairwise(ends)]
+    if meet and all(meet):
+        bins = [f"{a}-{b}" if a and b else f"{a}+" if a else f"<{b}" for a, b in ends]
+        raise columns.options.question(
+            f"The headings {quoted(names)} seem to be bins, as R rewrites them.",
+            {
+                "If they are": {"roles": dict(zip(names, bins, strict=True))},
+                "If each column is a variable": {"layout": "points"},
+            },
+        )

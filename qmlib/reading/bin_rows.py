@@ -138,6 +138,8 @@ def _numbered_rows(columns: Columns) -> Roles | None:
     edge = with_role("bin", edges) or edges[0]
     has_names = columns.by or any(columns.count([name]) > 1 for name in columns.free("text"))
     if not has_names and not columns.repeat([edge]):  # a column per object
+        if not columns.has_bins:
+            _check_unnamed_ends(columns)
         labels = map(split_label, sampled(columns.cells[edge]))
         is_likely = (frequency or suggest_edges(edge, labels)) and _is_ordered(columns, edge, [])
         values = frequency or columns.measurements([edge])
@@ -160,6 +162,24 @@ def _numbered_rows(columns: Columns) -> Roles | None:
         and columns.by in ([], names)
     )
     return _roles(columns, names, [edge], frequency or others, kind) if is_table else None
+
+
+def _check_unnamed_ends(columns: Columns) -> None:
+    """Ask about two columns in which each row starts where the one before it ended."""
+    numbers = columns.measurements()
+    if len(numbers) < 3 or len(columns.cells) < 3:
+        return
+    lower, upper = (parsed(columns.cells[name], ".").to_numpy() for name in numbers[:2])
+    if (lower[1:] == upper[:-1]).all() and (lower < upper).all():
+        kind = "percent" if "%" in numbers[2] else "count"
+        roles = dict(zip(numbers, ["lower", "upper", kind], strict=False))
+        raise columns.options.question(
+            f"The columns {quoted(numbers[:2])} seem to be the ends of bins.",
+            {
+                f"If {numbers[2]!r} holds their frequencies": {"roles": roles},
+                "If each row is an object": {"layout": "points"},
+            },
+        )
 
 
 def _is_ordered(columns: Columns, edge: str, names: list[str]) -> bool:

@@ -36,6 +36,7 @@ def medians(table):
         ("sieve_samples_as_columns.csv", None, ["lower"], [0.375, 5 / 6]),
         ("sieve_long_retained.csv", None, ["lower"], [0.375, 5 / 6]),
         ("sieve_phi_wide.csv", None, ["upper"], [1.5, 5 / 6]),
+        ("instrument_export.txt", None, ["utf-16", "roles"], [30]),
         ("d_values.csv", None, [], [20, 45, 22]),
         ("laser_wide.csv", None, ["variables"], [60, 35, 110]),
         ("long_ids_with_null.parquet", "id", [], [2, 60, 8]),
@@ -97,12 +98,6 @@ def test_errors_name_the_cause(file, by, message):
 def test_the_library_warns_of_what_it_leaves_out(file, options, message):
     with pytest.warns(UserWarning, match=message):
         read_table(CASES / file, **options)
-
-
-def test_an_instruments_export_is_read_with_its_columns_named():
-    roles = {"Class": "lower", "[µm]": "upper", "p0 [%]": "percent"}
-    table, _ = read_with_record(CASES / "instrument_export.txt", encoding="utf-16", roles=roles)
-    assert_allclose(medians(table), [30])
 
 
 def test_many_histograms_keep_their_moments():

@@ -92,6 +92,7 @@ def test_levels_and_the_highest_quantile(answer, typed, text, choices, levels, f
         ("g,drinks,count / A,None,2 / A,1-2,1 / A,3-5,1", [], 1.875),
         ("g,No children,1-2,3-5 / A,2,1,1", ["'0'"], 1.875),
         ("g,No income,1-2,3-5 / A,2,1,1", ["attribute"], 3.25),
+        ("g,X0.4,X5.9 / A,1,1", ["roles"], 5),
         ("g,0-4 years men,5+ men,0-4 years women,5+ women / A,1,0,2,0", [], 2.5),
         ("g,size,count / A,1 child,1 / A,2-3 children,1 / A,4-5 children,0", [], 2.25),
         ("g,mids,counts,density / A,5,1,.05 / A,15,1,.05 / B,5,2,.1 / B,15,0,0", ["middle"], 10),
@@ -101,8 +102,8 @@ def test_the_mean_of_bins(answer, typed, text, choices, mean):
     assert_allclose(answer(typed(text), *choices)[0].describe()["mean"].iloc[0], mean)
 
 
-@pytest.mark.parametrize("header", ["X0.4,X5.9", "Disagree,Agree"])
-def test_other_headings_of_bins_are_settled_by_roles(typed, header):
+def test_other_headings_of_bins_are_settled_by_roles(typed):
+    header = "Disagree,Agree"
     path = typed(f"g,{header} / A,1,3")
     with pytest.warns(UserWarning, match="If the columns are bins.*roles="):
         read_table(path)
