@@ -1,6 +1,7 @@
 """Third-party files: read from QMLIB_DATA, or downloaded once, checked by hash and cached."""
 
 import os
+import warnings
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,10 @@ def checksums() -> dict[str, str]:
 
 def fetch(name: str) -> Path:
     """Return a verified copy of a file such as "hardwood/hardwood.txt"."""
-    import pooch
+    with warnings.catch_warnings():
+        # Pooch loads tqdm's widgets, which we never show, and Jupyter would ask for ipywidgets.
+        warnings.filterwarnings("ignore", "IProgress not found")
+        import pooch
 
     checksum = checksums()[name]
     folder = os.environ.get("QMLIB_DATA")
