@@ -14,6 +14,9 @@ endif
 figures: .venv/installed
 	$(BIN)/qmlib reproduce
 
+# The tests run side by side, so the libraries' own threads would only spin.
+test: export OMP_NUM_THREADS = 1
+test: export OPENBLAS_NUM_THREADS = 1
 test: lint
 	$(BIN)/pytest --nbval --nbval-current-env --numprocesses auto --maxprocesses 4 --dist loadfile tests notebooks
 
