@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from qmlib.core.names import cell_name, listing
 from qmlib.core.progress import progress
+from qmlib.core.threads import in_threads
 from qmlib.core.types import Floats
 from qmlib.quantiles.compression import sample_distributions
 from qmlib.quantiles.distributions import Distributions
@@ -41,7 +42,8 @@ class Samples:
         self, levels: Floats, whole: bool
     ) -> Iterator[tuple[Floats, Floats, Distributions | None]]:
         """For each variable: the quantiles, the counts and, if `whole`, the distributions."""
-        for name in progress(self.variables, "Sorting rows"):
+
+        def summary(name: Hashable) -> tuple[Floats, Floats, Distributions | None]:
             values, weights, offsets = self._sorted(name)
             if weights is None:
                 counts = np.diff(offsets).astype(float)
@@ -55,7 +57,9 @@ class Samples:
                 exact = sample_distributions(values, weights, offsets, shares, compress=False)
                 quantiles = exact.quantiles(levels)
             kept = sample_distributions(values, weights, offsets, shares) if whole else None
-            yield quantiles, counts, kept
+            return quantiles, counts, kept
+
+        return progress(in_threads(summary, self.variables), "Sorting rows", len(self.variables))
 
     def _sorted(self, name: Hashable) -> tuple[Floats, Floats | None, NDArray[np.int64]]:
         """A variable's values in order within each group, their weights, and where groups start."""
