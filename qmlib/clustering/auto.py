@@ -5,18 +5,21 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.metrics import euclidean_distances
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from qmlib.clustering.embedding import Objects
 from qmlib.clustering.neighbours import FENCE, isolation, memberships, nearest
+from qmlib.clustering.partitions import CLUSTERS
 from qmlib.clustering.search import find_clusters
 from qmlib.clustering.similarity import cluster_similarity
 from qmlib.clustering.stability import resampled_stability
 from qmlib.core.estimators import COUNT, Clusterer
 from qmlib.core.names import in_order_of_appearance
 from qmlib.core.types import Floats, Labels
+from qmlib.quantiles.table import QuantileTable, require_table
 
 MOST_SEARCHED = 600
 
@@ -72,7 +75,6 @@ class AutoClustering(Clusterer):
 
     Examples
     --------
-    >>> from qmlib import QuantileTable
     >>> lower = np.array([0, 0.1, 0.2, 0.3, 9, 9.1, 9.2, 9.3])
     >>> model = AutoClustering().fit(QuantileTable.from_intervals(lower, lower + 2))
     >>> model.kind_, model.labels_
@@ -121,6 +123,32 @@ class AutoClustering(Clusterer):
         """Give each object the cluster of the nearest one that was searched."""
         check_is_fitted(self)
         return self._labels[nearest(self._embedding.transform(objects), self._points)]
+
+    def clusters_by_variable(self, table: QuantileTable) -> pd.DataFrame:
+        """Cluster each variable alone, to find gaps that the overall grouping passes over.
+
+        Parameters
+        ----------
+        table : QuantileTable
+
+        Returns
+        -------
+        DataFrame
+            The objects' labels, with a column for each variable on which gaps part them. Among
+            many variables, a few may show gaps by chance.
+
+        Examples
+        --------
+        >>> lower = np.column_stack([np.arange(12), np.tile([0, 9], 6)])
+        >>> table = QuantileTable.from_intervals(lower, lower + 2, variables=["age", "depth"])
+        >>> AutoClustering().clusters_by_variable(table).nunique().to_dict()
+        {'depth': 2}
+        """
+        fits = {
+            name: clone(self).fit(table.select(name)) for name in require_table(table).variables
+        }
+        parted = {name: fit.labels_ for name, fit in fits.items() if fit.kind_ == CLUSTERS}
+        return pd.DataFrame(parted, table.index)
 
     @cached_property
     def stability_(self) -> Floats:

@@ -1,8 +1,11 @@
 """AutoClustering beside k-means, by the adjusted Rand index against the known classes."""
 
+import tempfile
+
 import labelled
 import numpy as np
 import pandas as pd
+from accuracy_classifier import blended_materials
 from sklearn import datasets
 from sklearn.metrics import adjusted_rand_score
 
@@ -65,6 +68,24 @@ def scored(sets):
     return losses, scores.rename_axis("Set")
 
 
+def blends():
+    """Four sets of eight stand-ins for CUReT's materials, with 92 views of each."""
+    with tempfile.TemporaryDirectory() as folder:
+        densities, materials = blended_materials(folder, 32)
+    scores = {}
+    for first in range(0, 32, 8):
+        chosen = (first <= materials) & (materials < first + 8)
+        found = {
+            "Auto unaided": AutoClustering().fit_predict(densities[chosen]),
+            "Auto told": AutoClustering(8).fit_predict(densities[chosen]),
+            "k-means told": k_means(np.sqrt(densities[chosen].masses), [8]),
+        }
+        scores[f"{first + 1} to {first + 8}"] = {
+            name: adjusted_rand_score(materials[chosen], labels) for name, labels in found.items()
+        }
+    return pd.DataFrame(scores).T.rename_axis("Blends")
+
+
 def sampled(draw, sizes):
     """Forty samples from one distribution."""
     rows = np.resize(sizes, 40)
@@ -117,4 +138,5 @@ def tables():
     yield f"AutoClustering on the labelled sets: {losses}", scores
     losses, scores = scored(check_sets())
     yield f"AutoClustering on the check sets: {losses}", scores
+    yield "AutoClustering on blends of materials", blends()
     yield "AutoClustering on simulated objects", simulations()

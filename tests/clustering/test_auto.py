@@ -330,6 +330,13 @@ def test_a_gap_in_two_variables_of_many_does_not_pass_for_the_overall_grouping(n
     assert model.explained_ > 0.9 * by_k_means
 
 
+def test_a_gap_in_one_variable_is_a_finding_about_that_variable(rng):
+    warmth, coastal = np.linspace(-9, 9, 40), np.arange(40) % 2
+    table = intervals(np.column_stack([warmth, warmth, 12 * coastal + rng.normal(size=40)]))
+    labels = AutoClustering().clusters_by_variable(table)
+    assert labels.to_dict("list") == {table.variables[2]: coastal.tolist()}
+
+
 def test_clusters_on_a_few_variables_are_found_and_said_to_be_on_those(rng):
     truth = groups(*[12] * 6)
     routes = np.array([0, 3, 6, 14, 17, 20])[truth, None] + rng.normal(0, 0.1, (72, 2))
