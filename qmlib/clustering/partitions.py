@@ -85,7 +85,7 @@ class PartitionSearch:
 
     @cached_property
     def _up_to_valleys(self) -> list[Labels]:
-        return list(joined_up_to_valleys(self._distances, self._gaps))
+        return list(joined_up_to_valleys(self._points))
 
     def _proposals(self, counts: range) -> tuple[list[Labels], list[Labels], list[Labels]]:
         """The proposals, those that gaps part, and those that wide gaps or valleys part.

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
-from scipy.spatial.distance import squareform
+from scipy.spatial.distance import pdist, squareform
 from scipy.special import bdtr
+from sklearn.covariance import shrunk_covariance
 
 from qmlib.clustering.gaps import NEAREST, Gaps
 from qmlib.clustering.graph import NEIGHBOURS, affinities
@@ -19,12 +20,14 @@ LEVEL, CROWDING = 0.001, 2 / 3
 WALK_STEPS = 3
 
 
-def joined_up_to_valleys(distances: Floats, gaps: Gaps) -> Iterator[Labels]:
+def joined_up_to_valleys(points: Floats) -> Iterator[Labels]:
     """Cut the objects into small pieces, and join neighbours until valleys part them all.
 
     This yields the labels at every step. The closest neighbours are joined first, so a piece that
     is too small to show a valley goes to the cluster that it came from.
     """
+    distances = _local_distances(points)
+    gaps = Gaps(distances)
     labels = _pieces(distances, max(len(distances) // NEAREST, 1))
     to_others = distances + np.diag(np.full(len(distances), np.inf))
     while True:
@@ -34,6 +37,17 @@ def joined_up_to_valleys(distances: Floats, gaps: Gaps) -> Iterator[Labels]:
             return
         first, second = (labels[group[0]] for group in pair)
         labels = in_order_of_appearance(np.where(labels == first, second, labels))
+
+
+def _local_distances(points: Floats) -> Floats:
+    """Mahalanobis distances, by the covariance of the steps between near neighbours.
+
+    Such steps run along the groups, so a difference across them counts for more.
+    """
+    neighbours = np.argsort(squareform(pdist(points)), kind="stable")[:, : NEIGHBOURS + 1]
+    steps = (points[:, None] - points[neighbours]).reshape(-1, points.shape[1])
+    variances, axes = np.linalg.eigh(shrunk_covariance(steps.T @ steps))
+    return squareform(pdist(points @ axes / np.sqrt(variances + 1e-12)))
 
 
 def _pieces(distances: Floats, count: int) -> Labels:
@@ -58,5 +72,6 @@ def _chance(distances: Floats, first: Labels, second: Labels) -> float:
     places = np.sort(one - other)
     edges = np.outer([-3, -1, 1, 3], np.abs(places))
     left, valley, right = np.diff(np.searchsorted(places, edges), axis=0)
+    valley += 1  # the width stops just short of an object, which would flatter the valley
     both_strips = valley + np.minimum(left, right)
     return float(bdtr(valley, both_strips, CROWDING / (1 + CROWDING)).min())

@@ -433,3 +433,8 @@ def test_groups_that_only_valleys_part_are_found_beside_far_ones(rng):
 def test_a_count_too_high_does_not_cut_across_valleys(rng):
     table, truth = sheets(rng, [0, 1, 2, 3])
     assert homogeneity_score(truth, found(table, 5)) > 0.9
+
+
+def test_a_long_line_of_objects_seldom_shows_valleys(rng):
+    kinds = [AutoClustering().fit(intervals(50 * rng.normal(size=200))).kind_ for _ in range(5)]
+    assert "clusters" not in kinds
