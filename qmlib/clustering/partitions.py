@@ -47,9 +47,12 @@ class PartitionSearch:
         likeliest = max(proposals, key=partial(log_likelihood, self._points))
         # A mixture may cut across thin groups, and so join two that a valley parts.
         homes = contingency_matrix(self._up_to_valleys[-1], likeliest).argmax(axis=1)
-        along_valleys = [labels for labels in self._up_to_valleys if _count(labels) == count]
-        joins = len(set(homes)) < len(homes)
-        return along_valleys[0] if along_valleys and joins else likeliest, SEGMENTS
+        if len(set(homes)) < len(homes):
+            least = self._explained(likeliest) / 2  # as for any proposal
+            for labels in self._up_to_valleys:
+                if _count(labels) == count and self._explained(labels) >= least:
+                    return labels, SEGMENTS
+        return likeliest, SEGMENTS
 
     def unaided(self, segments: bool, random: np.random.RandomState) -> tuple[Labels, str]:
         """The best partition of any count. Without `segments`, a cut needs at least a dip."""
