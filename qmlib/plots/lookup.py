@@ -25,7 +25,7 @@ def plot_lookup(model: Any) -> Any:
     check_is_fitted(model)
     names = model.variables_[:5]
     axes = panels(["Objects left out", *names], 2.8)
-    predicted_against_observed(axes[0], model.observed_, model.held_out_)
+    predicted_against_observed(axes[0], model.observed_, model.held_out_, model.levels_)
     for ax, name in zip(axes[1:], names, strict=True):
         lookup_graph(ax, model.blocks_[name])
         ax.set(title="", xlabel=plain(name), ylabel=plain(model.response or "Response"))
@@ -70,12 +70,24 @@ def quantile_points(
     ax.set(xlabel=plain(labels.get(x, x)), ylabel=plain(labels.get(y, y)))
 
 
-def predicted_against_observed(ax: Axes, observed: ArrayLike, predicted: ArrayLike) -> None:
-    """Dot each quantile (both objects × levels); perfect predictions lie on the diagonal."""
+def predicted_against_observed(
+    ax: Axes, observed: ArrayLike, predicted: ArrayLike, levels: ArrayLike | None = None
+) -> None:
+    """Dot each pair of values; perfect predictions lie on the diagonal.
+
+    With `levels`, both are objects × levels, and each object's median is drawn. All its quantiles
+    would follow the diagonal even on noise, since they rise with their level.
+    """
+    what = "" if levels is None else " median" if np.size(levels) > 2 else " midpoint"
+    if levels is not None:
+        observed, predicted = (
+            [np.interp(0.5, np.asarray(levels), row) for row in np.asarray(side)]
+            for side in (observed, predicted)
+        )
     _dots(ax, observed, predicted, np.full(np.size(observed), PALETTE[0]))
     middle = float(np.median(np.asarray(observed)))
     ax.axline((middle, middle), slope=1, color=INK, linewidth=0.7)
-    ax.set(xlabel="Observed", ylabel="Predicted")
+    ax.set(xlabel=f"Observed{what}", ylabel=f"Predicted{what}")
 
 
 def prediction_bars(ax: Axes, x: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> None:

@@ -67,8 +67,11 @@ class LookupTableRegressor(Regressor):
         The objects set aside. The strict rule has neither these nor importances.
     held_out_, observed_ : DataFrame (objects × levels) or Series
         Predictions from models that were fitted without the object, and the true response.
+    levels_ : array or None
+        The levels of their columns. A response that is a number has none.
     held_out_error_, baseline_error_ : float
-        Their mean absolute error, and that of always answering with the median at each level.
+        Their mean absolute error, and that of always answering with the median at each level. Each
+        level counts for the probability that it covers, or under the strict rule equally.
 
     Examples
     --------
@@ -106,8 +109,12 @@ class LookupTableRegressor(Regressor):
             self._labelled(part, self._sample).iloc[np.argsort(rows)]
             for part in (held_out, self._y)
         )
-        self.held_out_error_ = float(np.abs(self._y - held_out).mean())
-        self.baseline_error_ = float(np.abs(self._y - held_out_medians(self._y)).mean())
+        self.levels_ = None if self._is_number else table.levels
+        weights = None if self._is_number or self._strict else level_weights(table.levels)
+        self.held_out_error_, self.baseline_error_ = (
+            float(np.average(np.abs(self._y - guess).mean(axis=0), weights=weights))
+            for guess in (held_out, held_out_medians(self._y))
+        )
         return self
 
     def predict(self, table: QuantileTable) -> Any:

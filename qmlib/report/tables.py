@@ -51,10 +51,10 @@ def variables(table: QuantileTable) -> pd.DataFrame:
         "median mean": means.median(),
         "highest mean": means.max(),
         "median standard deviation": spreads.median(),
-        "share between objects": (between / (between + within)).fillna(0).round(9),
+        "share due to the means": (between / (between + within)).fillna(0).round(9),
     }
     frame = pd.DataFrame(columns).rename_axis("variable")
-    return frame.sort_values("share between objects", ascending=False, kind="stable")
+    return frame.sort_values("share due to the means", ascending=False, kind="stable")
 
 
 def separation(objects: Any, groups: pd.Series, comparison: Any = None) -> pd.DataFrame:

@@ -38,6 +38,11 @@ def test_many_predictions_are_thinned_in_pairs(ax):
     assert (np.diff(dots) == 1).all()
 
 
+def test_each_object_is_one_dot_at_its_median(ax):
+    predicted_against_observed(ax, [[0, 2, 900], [1, 5, 7]], [[0, 3, 8], [0, 4, 8]], [0, 0.5, 1])
+    assert ax.collections[0].get_offsets().tolist() == [[2, 3], [5, 4]]
+
+
 def test_endless_intervals_get_no_bar(ax):
     prediction_bars(ax, [1, 2], [-np.inf, 3], [0, 4])
     assert [bar.tolist() for bar in ax.collections[0].get_segments()] == [[[2, 3], [2, 4]]]

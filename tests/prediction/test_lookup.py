@@ -61,8 +61,15 @@ def test_finds_the_rising_and_the_falling_variable_among_others(model, unseen):
 def test_held_out_error_foretells_the_error_on_new_objects(model, seen, unseen):
     assert model.held_out_error_ == pytest.approx(error(model, unseen), rel=0.15)
     assert tuple(model.held_out_.index) == seen.objects
-    by_hand = np.abs(model.held_out_.to_numpy() - seen.values[:, -1]).mean()
-    assert model.held_out_error_ == pytest.approx(by_hand)
+    errors = np.abs(model.held_out_.to_numpy() - seen.values[:, -1])
+    assert model.held_out_error_ == pytest.approx(np.trapezoid(errors, seen.levels).mean())
+
+
+@pytest.mark.parametrize(("rule", "share"), [("tolerant", 0.005), ("strict", 1 / 3)])
+def test_a_maximum_counts_for_the_probability_that_it_covers(rule, share):
+    y = np.array([[0, 1, 1], [0, 1, 3], [0, 1, 11.0]])
+    table = QuantileTable(np.stack([y, y], axis=1), (0, 0.99, 1), None, ["x", "y"])
+    assert fit(table, rule=rule).baseline_error_ == pytest.approx(share * (6 + 3 + 9) / 3)
 
 
 def test_baseline_is_the_median_of_the_other_objects():

@@ -94,7 +94,7 @@ def test_the_files_of_the_first_release_keep_their_columns(plain):
 
 def test_the_range_of_means(plain, means):
     cost = means["cost"]
-    sentence = f"The mean of cost runs from # ({cost.idxmin()}) to # ({cost.idxmax()})"
+    sentence = f"In cost, the objects' means run from # ({cost.idxmin()}) to # ({cost.idxmax()})"
     assert said(plain, sentence) == as_printed([cost.min(), cost.max()])
 
 
@@ -111,11 +111,13 @@ def test_the_clusters_sizes_shares_and_means(plain, rows, means):
     shares = pd.Series({name: share_between(rows, name, cluster) for name in means})
     (overall,) = said(plain, "gaps between. They account for #% of the variance")
     assert overall == pytest.approx(shares.mean(), abs=1.5)
-    assert said(plain, "Next comes @ (#% of") == pytest.approx(["cost", shares["cost"]], abs=1)
+    assert said(plain, "Next comes @, where they explain #% of") == pytest.approx(
+        ["cost", shares["cost"]], abs=1
+    )
     assert said(plain, "The clusters differ most in @") == [shares.idxmax()]
     averages = means["sales"].groupby(cluster).mean().sort_values()
     expected = [part for pair in averages.items() for part in pair[::-1]]
-    sentence = "The mean averages # in cluster #, # in cluster # and # in cluster #"
+    sentence = "an object's mean is # in cluster #, # in cluster # and # in cluster #"
     assert said(plain, sentence) == as_printed(expected)
 
 
@@ -138,10 +140,13 @@ def test_the_errors_of_prediction(plain, rows):
     medians = table.query("level == '50%'")["observed"].sort_index()
     assert medians.tolist() == pytest.approx(rows.groupby("shop")["cost"].median().tolist())
     error, baseline = said(plain, "its quantiles are off by # on average, against # when")
-    assert error == as_printed((table["predicted"] - table["observed"]).abs().mean())
+    levels = table["level"].str.rstrip("%").astype(float) / 100
     guess = table.groupby("level")["observed"].transform("median")
-    assert baseline == pytest.approx((guess - table["observed"]).abs().mean(), rel=0.1)
-    assert "rests most on sales" in plain.text
+    misses = table[["predicted"]].assign(guess=guess).sub(table["observed"], axis=0).abs()
+    by_level = misses.groupby(levels).mean()
+    areas = np.trapezoid(by_level, by_level.index, axis=0)
+    assert error == as_printed(areas[0]) and baseline == pytest.approx(areas[1], rel=0.1)
+    assert "rests most on sales" in plain.text and "estimate" in plain.text
 
 
 def test_the_slopes_of_the_means_are_least_squares(plain, means):
@@ -158,7 +163,7 @@ def test_known_groups_and_the_objects_without_one(labelled, rows, means):
     (share,) = said(labelled, "differ (permutation test, p = 0.001). They account for #%")
     assert share == pytest.approx(expected, abs=1.5)
     averages = means["sales"].groupby(kind).mean()[["low", "mid", "high"]].tolist()
-    assert said(labelled, "averages # in low, # in mid and # in high") == as_printed(averages)
+    assert said(labelled, "mean is # in low, # in mid and # in high") == as_printed(averages)
     confusions = saved(labelled, "confusions")
     assert confusions.sum(axis=1).to_dict() == kind.value_counts().to_dict()
     errors, commonest = len(kind) - np.trace(confusions), kind.value_counts(normalize=True).max()
@@ -175,7 +180,7 @@ def test_a_difference_in_spread_and_an_odd_object(analysed, rows):
     report = analysed(waits, by="shop", label="kind")
     shops = waits.groupby("shop")["wait"]
     spreads = shops.std(ddof=0).groupby(waits.groupby("shop")["kind"].first()).mean()
-    *_, widest = said(report, "standard deviation averages # in @, # in @ and # in high")
+    *_, widest = said(report, "standard deviation is # in @, # in @ and # in high")
     assert widest == as_printed(spreads["high"])
     sentence = "s4 stands out for its mean of wait (#, against a median of #)"
     assert said(report, sentence) == as_printed([shops.mean()["s4"], shops.mean().median()])
@@ -206,6 +211,7 @@ def test_shuffled_rows_give_no_finding_though_their_variables_are_correlated(ana
         "The objects do not clearly differ in cost",
     ]
     assert "tend to have" not in report.text
+    assert "estimate" not in report.text and not saved(report, "coefficients").empty
 
 
 def test_intervals_of_pure_noise_give_no_claim(analysed):
@@ -213,7 +219,7 @@ def test_intervals_of_pure_noise_give_no_claim(analysed):
     frame = pd.concat([middles.add_suffix("_min"), middles.add_suffix("_max") + 1], axis=1)
     report = analysed(frame.assign(name=[f"n{n}" for n in range(40)]), response="v0")
     claims = [finding for finding in report.findings if not finding.startswith("No ")]
-    assert [claim.split(" runs from")[0] for claim in claims] == ["The midpoint of v0"]
+    assert [claim.split(" run from")[0] for claim in claims] == ["In v0, the objects' midpoints"]
 
 
 def test_a_link_is_rarely_claimed_among_many_unrelated_variables():

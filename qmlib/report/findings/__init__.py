@@ -16,8 +16,8 @@ from qmlib.report.findings.objects import (
     on_range,
     on_sampling,
 )
-from qmlib.report.findings.prediction import on_prediction, on_predictors
-from qmlib.report.findings.reading import on_drawing, on_files, on_reading
+from qmlib.report.findings.prediction import on_prediction, on_predictors, predicts
+from qmlib.report.findings.reading import on_dates, on_drawing, on_files, on_reading
 
 __all__ = [
     "differ",
@@ -27,6 +27,7 @@ __all__ = [
     "on_classifier",
     "on_clusters",
     "on_contrasts",
+    "on_dates",
     "on_drawing",
     "on_files",
     "on_groups",
@@ -38,4 +39,5 @@ __all__ = [
     "on_range",
     "on_reading",
     "on_sampling",
+    "predicts",
 ]

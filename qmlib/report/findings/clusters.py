@@ -11,7 +11,6 @@ from qmlib.report.findings.objects import differ
 from qmlib.report.wording import Finding, MinorFinding, counted, from_to, number, percent, series
 
 FIRM = 0.85  # a stability
-DOUBT = 0.7  # an object with a lower membership of its own cluster is doubtful
 
 
 def on_clusters(
@@ -27,7 +26,7 @@ def on_clusters(
     elif clusters.n_clusters_ == 1:
         few = f" With so few {noun}s, a gap must be wide to count." * (len(clusters.labels_) < 20)
         text = f"No clusters were found: no clear gap divides the {everyone}.{few}"
-        text += " The segments are only cuts, for description." * (found is not None)
+        text += " They are cut into segments only to describe them." * (found is not None)
         yield MinorFinding(text) if differ(sampling) else text
     if found is None:
         return
@@ -37,19 +36,23 @@ def on_clusters(
     groups = f"{counted(len(sizes), str(found.name))}, of {each}"
     explained = f"They account for {percent(share)} of the variance between the {noun}s."
     if clusters.n_clusters_ == 1:
-        yield f"They were cut into {groups}. {explained}"
+        yield f"There are {groups}. {explained}"
     elif not differ(sampling):
         yield f"The {everyone} were split into {groups}, which may be only sampling noise."
     elif clusters.kind_ == "segments":
         cut = "As asked, they were cut" if clusters.n_clusters else "They can be cut"
-        yield MinorFinding(f"No clear gaps part the {everyone}. {cut} into {groups}. {explained}")
+        yield MinorFinding(f"No clear gap divides the {everyone}. {cut} into {groups}. {explained}")
     else:
         verb = "were split, as asked," if clusters.n_clusters else "fall"
         doubt = " Not all are firm." * int(np.round(clusters.stability_, 2).min() < FIRM)
         yield Finding(f"The {everyone} {verb} into {groups}, with gaps between. {explained}{doubt}")
         yield from _on_firmness(clusters, found)
     if far := list(found.index[clusters.outliers_]):
-        yield f"Far from all the others, and counted with the nearest: {series(far, 5)}."
+        yield (
+            "Far from the others by the clustering's rule of thumb, and counted with the nearest "
+            f"{found.name}: {series(far, 5)}. The test for odd ones is more cautious, and may not "
+            "confirm this."
+        )
 
 
 def on_agreement(found: pd.Series, labels: pd.Series | None) -> Iterator[str]:
@@ -73,6 +76,9 @@ def _on_firmness(clusters: Any, found: pd.Series) -> Iterator[str]:
         )
     else:
         yield f"Every cluster is firm under resampling (least stability {stability.min():.2f})."
-    doubtful = (clusters.membership_.max(axis=1) < DOUBT) & ~clusters.outliers_
-    if unsure := list(found.index[doubtful]):
-        yield f"Between clusters, with a membership below {DOUBT}: {series(unsure, 5)}."
+    second, own = np.sort(clusters.membership_)[:, -2:].T
+    if unsure := list(found.index[(own < 2 * second) & ~clusters.outliers_]):
+        yield (
+            "Least firmly placed, with over half as much membership of a second cluster as of "
+            f"their own: {series(unsure, 5)}."
+        )

@@ -46,7 +46,8 @@ def on_contrasts(
     kind = MinorFinding if groups.name == "segment" else Finding
     for place, (variable, row) in enumerate(shares.head(2).iterrows()):
         lead = f"{who} differ most in" if place == 0 else "Next comes"
-        text = f"{lead} {variable} ({percent(row['share explained'])} of its variance)."
+        share = percent(row["share explained"])
+        text = f"{lead} {variable}, where they explain {share} of how the objects differ."
         if isinstance(objects, QuantileTable):
             text = f"{who} differ in {variable}." if len(objects.variables) == 1 else text
             text += f" {_contrast(objects.select(variable), groups, row['mostly in'])}"
@@ -108,6 +109,7 @@ def _contrast(table: QuantileTable, groups: pd.Series, aspect: str) -> str:
     values = by_group[figure].mean().sort_values(kind="stable")
     pairs = zip(numbers(values), values.index, strict=True)
     places = [f"{value} in {named(group, 'group')}" for value, group in pairs]
-    amounts = f"between {places[0]} and {places[-1]}" if len(places) > 4 else series(places)
-    lead = "That is mostly in shape: the" if aspect == "shape" else "The"
-    return f"{lead} {figure} averages {amounts}."
+    amounts = f"ranges from {places[0]} to {places[-1]}"
+    amounts = amounts if len(places) > 4 else f"is {series(places)}"
+    lead = "The difference is mostly in shape. " * (aspect == "shape")
+    return f"{lead}On average, an object's {figure} {amounts}."

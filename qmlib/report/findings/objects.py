@@ -58,9 +58,8 @@ def on_range(table: QuantileTable, sampling: Any) -> Iterator[str]:
             f"{value} ({named(table.objects[end], 'object')}{few})"
             for value, end, few in zip(numbers(means.iloc[ends]), ends, rows, strict=True)
         )
-        yield MinorFinding(
-            f"The {centre(table.select(0))} of {variable} runs from {low} to {high}."
-        )
+        figure = centre(table.select(0))
+        yield MinorFinding(f"In {variable}, the objects' {figure}s run from {low} to {high}.")
 
 
 def on_link(table: QuantileTable, sampling: Any) -> Iterator[str]:
@@ -87,7 +86,7 @@ def on_link(table: QuantileTable, sampling: Any) -> Iterator[str]:
         f"of their means is {number(strength[i, j], 2 + int(abs(strength[i, j]) > 0.99))}."
     )
     if clear > 1:
-        text += f" It is the closest of {clear:,} such links that are beyond chance."
+        text += f" In all, {clear:,} pairs of variables are clearly linked, and none more strongly."
     # A weak link is no headline, and nor is a variable that merely repeats another.
     yield MinorFinding(text) if 0.3 <= abs(strength[i, j]) <= 0.99 else text
 
@@ -110,7 +109,10 @@ def on_outliers(reasons: pd.DataFrame, sampling: Any = None, noun: str = "object
     """Which objects are too unusual for chance. `reasons` is from `tables.reasons`."""
     odd = reasons[reasons["p-value"] <= 0.05]  # as in find_outliers, whose bound is far from tight
     if odd.empty or not differ(sampling):
-        yield f"No {noun} is clearly unusual, once the number of comparisons is allowed for."
+        yield (
+            f"The test confirms no {noun} as unusual. It is cautious, so a high score deserves a "
+            "look even without a small p-value."
+        )
         return
     first, others = named(odd.index[0], noun), list(odd.index[1:])
     text = f"Among the {noun}s, {first} stands out for its {odd['why'].iloc[0]}."

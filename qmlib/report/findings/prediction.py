@@ -3,15 +3,22 @@
 from collections.abc import Iterator
 from typing import Any
 
-import pandas as pd
+import numpy as np
 from scipy.stats import wilcoxon
 
+from qmlib.quantiles.levels import level_weights
 from qmlib.quantiles.table import QuantileTable
 from qmlib.report.findings.objects import differ
 from qmlib.report.wording import SIGNIFICANCE, Finding, number, series
 
 
-def on_prediction(model: Any, predictions: pd.DataFrame, sampling: Any = None) -> Iterator[str]:
+def predicts(model: Any, sampling: Any = None) -> bool:
+    """Whether the other variables clearly predict a response in which the objects differ."""
+    helps = bool(model.variables_) and _gain_pvalue(model) <= SIGNIFICANCE
+    return helps and differ(sampling, model.response)
+
+
+def on_prediction(model: Any, sampling: Any = None) -> Iterator[str]:
     """What predicts the response, and how well on objects that the model has not seen."""
     if not differ(sampling, model.response):
         yield Finding(
@@ -22,12 +29,12 @@ def on_prediction(model: Any, predictions: pd.DataFrame, sampling: Any = None) -
     if not model.variables_:
         yield Finding(f"No other variable clearly helps to predict {model.response}.")
         return
-    what = "its quantiles are" if "level" in predictions.index.names else "it is"
+    what = "it is" if model.levels_ is None else "its quantiles are"
     errors = (
         f"On objects left out, {what} off by {number(model.held_out_error_)} on average, against "
         f"{number(model.baseline_error_)} when the other variables are ignored."
     )
-    if _gain_pvalue(predictions) > SIGNIFICANCE:
+    if not predicts(model, sampling):
         yield Finding(f"The other variables do not clearly predict {model.response}. {errors}")
     else:
         chief = model.importances_.index[0]
@@ -44,10 +51,10 @@ def on_predictors(predictors: QuantileTable, table: QuantileTable) -> str:
     ) * (predictors.variables != table.variables)
 
 
-def _gain_pvalue(predictions: pd.DataFrame) -> float:
+def _gain_pvalue(model: Any) -> float:
     """Wilcoxon's one-sided test, over objects, that the model errs less than the median does."""
-    observed, predicted = (predictions[side] for side in ("observed", "predicted"))
-    by_level = "level" in predictions.index.names
-    median = observed.groupby("level").transform("median") if by_level else observed.median()
-    gains = ((observed - median).abs() - (observed - predicted).abs()).groupby("object").mean()
+    observed = model.observed_
+    gains = np.abs(observed - observed.median()) - np.abs(observed - model.held_out_)
+    if model.levels_ is not None:
+        gains = gains @ level_weights(model.levels_)
     return float(wilcoxon(gains, alternative="greater").pvalue) if gains.mean() > 0 else 1.0

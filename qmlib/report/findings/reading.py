@@ -49,9 +49,13 @@ def on_reading(table: QuantileTable, record: Record) -> Iterator[str]:
     if missing := [f"{count:,} in {name}" for name, count in record.missing.items() if count]:
         yield f"Missing values were skipped: {listing(missing, 30)}."
     yield from record.notes
+
+
+def on_dates(table: QuantileTable) -> Iterator[str]:
+    """A caution on all the findings, if the objects are dates."""
     if dates(table) is not None:
         yield (
-            "The objects are dates. The tests below take them as independent, and neighbouring "
+            "The objects are dates. The tests take them as independent, and neighbouring "
             "dates seldom are, so the p-values may be too small and the errors too low."
         )
 
