@@ -17,8 +17,11 @@ _MOST_NUMBERED = 12
 def plot_classifier(model: Any) -> NDArray[np.object_]:
     """Where the objects left out were put, beside the 12 variables that matter most."""
     check_is_fitted(model)
-    errors = f"{model.held_out_error_:.1%} wrong (commonest class: {model.baseline_error_:.1%})"
-    axes = panels([f"Left out: {errors}", "The variables that matter"], 3.5)
+    errors = (
+        f"Objects left out: {model.held_out_error_:.0%} wrong\n"
+        f"Always naming the commonest: {model.baseline_error_:.0%} wrong"
+    )
+    axes = panels([errors, "The variables that matter"], 3.5)
     names = {label: plain(str(label)) for label in model.classes_}
     counts = model.confusion_.rename(index=names, columns=names)
     sns.heatmap(

@@ -39,7 +39,7 @@ def plot_group_differences(result: Any, variables: list[str] | None = None) -> N
                 ax.fill_between(levels, curve["lower"], curve["upper"], color=ink, alpha=0.18, lw=0)
                 ax.plot(levels, curve["difference"], color=ink)
         ax.set(xlim=(0, 1), xticks=(0.05, 0.5, 0.95))
-        ax.set_xlabel("Quantile level. The bands hold together at 95%.")
+        ax.set_xlabel("Quantile level. With 95% confidence,\nevery true curve is in its band.")
         ax.set_ylabel("Difference from the average" if len(groups) > 1 else "Difference")
         ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         key.draw(ax)
@@ -64,9 +64,13 @@ def plot_funnels(result: Any) -> NDArray[np.object_]:
         ax.set(xscale="log", xlim=rows[[0, -1]])
         ax.xaxis.set_major_formatter("{x:,.0f}")
         ax.xaxis.set_minor_formatter("{x:,.0f}" if rows[-1] < 10 * rows[0] else NullFormatter())
-    note = "Rows in the object. Sampling alone would leave 95% of the objects in the grey funnel."
+    note = (
+        "Rows in the object\n"
+        "All rows are ranked together. A point is an object's mean rank, in standard deviations\n"
+        "from the middle rank. Sampling alone would leave 95% of the objects in the grey funnel."
+    )
     axes[0].figure.supxlabel(note, size=9)
-    axes[0].figure.supylabel("Mean rank, standardised", size=9)
+    axes[0].figure.supylabel("Mean rank", size=9)
     return axes
 
 

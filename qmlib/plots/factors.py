@@ -96,7 +96,7 @@ def object_map(ax: Axes, scores: pd.DataFrame, shares: ArrayLike, groups: Any = 
         if sum(min(len(n), 18) + 4 for n in names) < 260
         else far_apart(points, 7)
     )
-    short, colours = short_names([names[i] for i in named], 18), key.colours
+    short, colours = short_names([names[i] for i in named], 18), key.text_colours
     inks = {text: colours[name] for name, text in short.items()} if key.is_needed else None
     label_points(ax, points[named], list(short.values()), inks, avoid=points[:5000])
 

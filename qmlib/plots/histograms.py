@@ -97,14 +97,19 @@ def has_shapes(table: QuantileTable) -> bool:
     return not table.is_piecewise_linear and any(c.sizes.max() > 1 for c in table.distributions)
 
 
-def _densities(column: Distributions) -> tuple[Floats, Floats, bool]:
+def _densities(column: Distributions, smooth: bool) -> tuple[Floats, Floats, bool]:
     """Edges that suit all the objects, each one's density between them, and whether in logs."""
     quantiles = column.quantiles(np.array([0.025, 0.5, 0.975]))
     first, last = quantiles.min(), quantiles.max()
     in_logs = 0 < 30 * first < last and np.median(quantiles[:, 1]) < last / 8
     margin = 0.15 * (last - first) or np.inf
-    first = max(first / 1.5 if in_logs else first - margin, column.lower.min())
-    last = min(last + margin, column.upper.max())
+    least, most = column.lower.min(), column.upper.max()
+    if smooth:  # the blur needs room, or the outermost shapes look cut in half
+        room = 0.1 * (last - first)
+        least = max(least - room, 0 if least >= 0 else -np.inf)
+        most = 2 * most if in_logs else most + room
+    first = max(first / 1.5 if in_logs else first - margin, least)
+    last = min(last * 1.5 if in_logs else last + margin, most)
     edges = _edges(column, first, last, in_logs)
     widths, beyond = column.upper - column.lower, edges[:, None] - column.lower
     below = np.divide(beyond, widths, out=(beyond > 0) * 1.0, where=widths > 0).clip(0, 1)
@@ -131,7 +136,7 @@ def _edges(column: Distributions, first: float, last: float, in_logs: bool) -> F
 def _histograms(
     ax: Axes, table: QuantileTable, colours: Colours, upright: bool, smooth: bool
 ) -> None:
-    edges, heights, in_logs = _densities(table.distributions[0])
+    edges, heights, in_logs = _densities(table.distributions[0], smooth)
     heights = gaussian_filter1d(heights, 1) if smooth and len(edges) > _BINS / 2 else heights
     heights /= heights.max(axis=1, keepdims=True).clip(1e-300)
     along, outlines = edges.repeat(2), []
@@ -156,5 +161,6 @@ def _histograms(
     if in_logs:
         axis = ax.yaxis if upright else ax.xaxis
         axis.set(major_formatter="{x:,g}", minor_formatter=NullFormatter())
+        axis.set_label_text("Logarithmic scale", size=8)
     ax.grid(axis="y" if upright else "x")
     ax.spines["bottom" if upright else "left"].set_visible(False)

@@ -20,6 +20,7 @@ PALE = "#c4c4c4"
 # The palette serves twice: as it is, and then lighter and with another marker.
 _STYLES = [(ink, "o") for ink in PALETTE]
 _STYLES += [(to_hex(0.5 + 0.5 * np.array(to_rgb(ink))), "^") for ink in PALETTE]
+_PALE_INKS = [PALE, *(ink for ink, _ in _STYLES[len(PALETTE) :])]
 _LETTERS_ACROSS = 60
 
 
@@ -50,6 +51,12 @@ class Key:
         return self.group_of.map({group: self.style(group)[0] for group in self.groups}).to_dict()
 
     @property
+    def text_colours(self) -> Colours:
+        """The same, with the pale ones darkened so that a name can be read."""
+        darker = {ink: to_hex(0.6 * np.array(to_rgb(ink))) for ink in _PALE_INKS}
+        return {name: darker.get(ink, ink) for name, ink in self.colours.items()}
+
+    @property
     def numbers(self) -> np.ndarray:
         """The place of each object's group in the key."""
         return pd.Index(self.groups).get_indexer(self.group_of)
@@ -64,14 +71,17 @@ class Key:
             names.append(NO_LABEL if rest == [NO_LABEL] else OTHERS)
             styles[rest[0]] = self.style(rest[0])
         marks = [Line2D([], [], color=ink, marker=mark, ls="") for ink, mark in styles.values()]
+        columns = max(1, _LETTERS_ACROSS // (max(map(len, names)) + 6))
+        # Matplotlib fills the columns first, and people read along the rows.
+        order = sorted(range(len(names)), key=lambda place: place % columns)
         ax.legend(
-            marks,
-            map(plain, names),
+            [marks[place] for place in order],
+            [plain(names[place]) for place in order],
             loc="upper right",
             bbox_to_anchor=(1, 0),
             bbox_transform=offset_copy(ax.transAxes, ax.get_figure(True), y=-drop, units="points"),
             borderaxespad=0,
-            ncols=max(1, _LETTERS_ACROSS // (max(map(len, names)) + 6)),
+            ncols=columns,
             columnspacing=0.8,
             handlelength=1,
             handletextpad=0.3,

@@ -4,6 +4,7 @@ Each returns its Axes, or an array of them. Where `groups` is taken, it colours 
 a label for each, as a list or a Series by name.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -132,7 +133,8 @@ def plot_components(pca: Any, groups: Any = None, modes: bool = True) -> Panels:
 def mode_of_variation(ax: Axes, pca: Any, component: int = 1, variable: str | None = None) -> None:
     """The mean object, and it moved one standard deviation each way along a component.
 
-    By default, this shows the variable on which the component has most of its variance.
+    By default, this shows the variable on which the component has most of its variance. A step can
+    lead to impossible values, so the picture holds them within the range of the data.
     """
     mode = pca.mode(component)
     if isinstance(mode, DensitySet):
@@ -142,6 +144,8 @@ def mode_of_variation(ax: Axes, pca: Any, component: int = 1, variable: str | No
         variable = MARGINAL_NAMES.get(variable, variable) if mode.parts == IMAGE_PARTS else variable
     else:
         variable = variable or pca.variable_shares_.iloc[:, component - 1].idxmax()
+        place = mode.variables.index(variable)
+        mode = _held_within(mode.select(variable), *pca.coordinates_.extremes[place])
         if len(mode.levels) <= 7:  # the data are intervals or a few quantiles, and have no shape
             mode = mode.at_levels(mode.levels)
         shapes(ax, mode, variable, dict.fromkeys(mode.objects, PALE), smooth=True)
@@ -182,7 +186,7 @@ def plot_tree(model: Any, ax: Axes | None = None, groups: Any = None) -> Axes:
     ax = ax or tiles([""], 1.2 + 0.17 * min(len(model.objects_), MOST_LEAVES))[0]
     key = Key(model.objects_, groups)
     own = dict(zip(model.objects_, cluster_colours(model.labels_), strict=True))
-    colours, names = key.colours if key.is_needed else own, short_names(model.objects_, 18)
+    colours, names = key.text_colours if key.is_needed else own, short_names(model.objects_, 18)
     dendrogram(ax, model, colours, mark_merges=False, most_leaves=MOST_LEAVES, names=names)
     key.draw(ax)
     if not hasattr(model, "concepts_"):
@@ -234,6 +238,14 @@ def dates(table: QuantileTable) -> pd.DatetimeIndex | None:
 
 def _few(count: int) -> int:
     return count if count <= MOST_ARROWS + 2 else MOST_ARROWS
+
+
+def _held_within(table: QuantileTable, least: float, most: float) -> QuantileTable:
+    columns = [
+        replace(own, lower=own.lower.clip(least, most), upper=own.upper.clip(least, most))
+        for own in table.distributions
+    ]
+    return QuantileTable.from_distributions(columns, table.levels, table.objects, table.variables)
 
 
 def _rows_of_shapes(table: QuantileTable, room_for_key: float = 0) -> Panels:

@@ -33,6 +33,8 @@ class WassersteinCoordinates:
     units : array
         What each variable is divided by: its Wasserstein standard deviation, or 1 without `scale`.
         It is infinite for a variable on which all objects agree.
+    extremes : list of pairs
+        Each variable's least and greatest value.
     points : array of shape (objects, coordinates)
         The coordinates of the table given here.
     """
@@ -47,6 +49,7 @@ class WassersteinCoordinates:
         self.variable_of = np.arange(len(self.edges)).repeat([2 * len(e) - 2 for e in self.edges])
         self._origins = [typical_value(column) for column in table.distributions]
         self._coverage = [(c.coverage.min(), c.coverage.max()) for c in table.distributions]
+        self.extremes = [(c.lower.min(), c.upper.max()) for c in table.distributions]
         self.units = np.ones(len(self.edges))
         self.points = self.transform(table)
         if scale:

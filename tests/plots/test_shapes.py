@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qmlib import ConceptualClustering, QuantileTable
+from qmlib import ConceptualClustering, DistributionPCA, QuantileTable
 from qmlib.plots.short_names import short_names
 from qmlib.plots.style import PALETTE
 
@@ -82,3 +82,18 @@ def test_the_top_of_a_large_tree_accounts_for_every_object():
     table = QuantileTable(np.sort(np.random.default_rng(0).random((100, 2, 2))), (0, 1))
     names = row_names(ConceptualClustering().fit(table).plot())
     assert len(names) + sum(int(name.split()[3]) for name in names if name.endswith("more")) == 100
+
+
+def test_a_wrapped_key_reads_along_its_rows():
+    names = [f"a long name {letter}" for letter in "abcdefg"]
+    (ax,) = QuantileTable.from_intervals(range(7), range(1, 8)).plot(names)
+    ax.figure.draw_without_rendering()
+    corners = {text.get_text(): text.get_window_extent().p0 for text in ax.get_legend().texts}
+    assert sorted(corners, key=lambda name: (-round(corners[name][1]), corners[name][0])) == names
+
+
+def test_a_mode_of_variation_stays_within_the_data():
+    table = QuantileTable.from_intervals([0, 0, 0, 90], [1, 1, 1, 100])
+    pca = DistributionPCA(2).fit(table)
+    assert pca.mode(1).values.min() < 0
+    assert pca.plot()[1].dataLim.x0 == pytest.approx(0)
