@@ -30,7 +30,7 @@ def plot_group_differences(result: Any, variables: list[str] | None = None) -> N
     groups = list(differences.index.unique("group"))
     if len(groups) > len(PALETTE):
         groups = list(result.sizes.nlargest(len(PALETTE)).sort_index().index)
-    key, axes = Key([str(group) for group in groups], groups), tiles(variables, 3)
+    key, axes = Key([str(group) for group in groups], groups), tiles(variables, 3.2)
     for ax, variable in zip(axes, variables, strict=True):
         ax.axhline(0, color=INK, linewidth=0.7)
         for group, curve in differences.xs(variable, level="variable").groupby("group"):
@@ -42,7 +42,7 @@ def plot_group_differences(result: Any, variables: list[str] | None = None) -> N
         ax.set_xlabel("Quantile level. With 95% confidence,\nevery true curve is in its band.")
         ax.set_ylabel("Difference from the average" if len(groups) > 1 else "Difference")
         ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        key.draw(ax)
+        key.draw(ax, 42)
     return axes
 
 

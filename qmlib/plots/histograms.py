@@ -20,6 +20,7 @@ from qmlib.quantiles.table import QuantileTable
 
 MOST_SILHOUETTES = 5
 _BINS, _MOST_OWN_BINS = 32, 120
+Limits = tuple[float, float] | None
 
 
 def shapes(
@@ -28,6 +29,7 @@ def shapes(
     variable: str,
     colours: Colours | None = None,
     smooth: bool = False,
+    within: Limits = None,
 ) -> None:
     """Draw and name a few dozen distributions, in the way that suits what is known of them.
 
@@ -44,6 +46,8 @@ def shapes(
         The colour of each object, by name.
     smooth : bool
         Blur the histograms by a bin. An average of samples is lumpy for no reason in the data.
+    within : pair, optional
+        The least and greatest possible values. A blurred histogram has room up to them.
 
     Examples
     --------
@@ -56,7 +60,7 @@ def shapes(
     upright = has_shapes(table) and len(table) <= MOST_SILHOUETTES
     along, across = (ax.yaxis, ax.xaxis) if upright else (ax.xaxis, ax.yaxis)
     if has_shapes(table):
-        _histograms(ax, table, colours or {}, upright, smooth)
+        _histograms(ax, table, colours or {}, upright, smooth, within)
     else:
         quantile_bars(ax, table, variable, colours)
     names = short_names(table.objects, 54 // len(table) if upright else 22)
@@ -97,17 +101,13 @@ def has_shapes(table: QuantileTable) -> bool:
     return not table.is_piecewise_linear and any(c.sizes.max() > 1 for c in table.distributions)
 
 
-def _densities(column: Distributions, smooth: bool) -> tuple[Floats, Floats, bool]:
+def _densities(column: Distributions, within: Limits) -> tuple[Floats, Floats, bool]:
     """Edges that suit all the objects, each one's density between them, and whether in logs."""
     quantiles = column.quantiles(np.array([0.025, 0.5, 0.975]))
     first, last = quantiles.min(), quantiles.max()
     in_logs = 0 < 30 * first < last and np.median(quantiles[:, 1]) < last / 8
     margin = 0.15 * (last - first) or np.inf
-    least, most = column.lower.min(), column.upper.max()
-    if smooth:  # the blur needs room, or the outermost shapes look cut in half
-        room = 0.1 * (last - first)
-        least = max(least - room, 0 if least >= 0 else -np.inf)
-        most = 2 * most if in_logs else most + room
+    least, most = within or (column.lower.min(), column.upper.max())
     first = max(first / 1.5 if in_logs else first - margin, least)
     last = min(last * 1.5 if in_logs else last + margin, most)
     edges = _edges(column, first, last, in_logs)
@@ -134,11 +134,12 @@ def _edges(column: Distributions, first: float, last: float, in_logs: bool) -> F
 
 
 def _histograms(
-    ax: Axes, table: QuantileTable, colours: Colours, upright: bool, smooth: bool
+    ax: Axes, table: QuantileTable, colours: Colours, upright: bool, smooth: bool, within: Limits
 ) -> None:
-    edges, heights, in_logs = _densities(table.distributions[0], smooth)
+    edges, heights, in_logs = _densities(table.distributions[0], within)
     heights = gaussian_filter1d(heights, 1) if smooth and len(edges) > _BINS / 2 else heights
     heights /= heights.max(axis=1, keepdims=True).clip(1e-300)
+    edges = edges.clip(*within) if within else edges
     along, outlines = edges.repeat(2), []
     for place, row in enumerate(heights):
         height = np.pad(row.repeat(2), 1)
@@ -158,6 +159,9 @@ def _histograms(
     else:
         ax.hlines(np.arange(count) + 0.4, edges[0], edges[-1], GREY, linewidth=0.3)
         ax.set(xscale=scale, xlim=edges[[0, -1]], ylim=(count - 0.3, -0.7))
+        if within:  # a margin shows that the data end there, and not just the axis
+            ax.set_xmargin(0.04)
+            ax.autoscale(axis="x")
     if in_logs:
         axis = ax.yaxis if upright else ax.xaxis
         axis.set(major_formatter="{x:,g}", minor_formatter=NullFormatter())

@@ -87,6 +87,8 @@ def predicted_against_observed(
     _dots(ax, observed, predicted, np.full(np.size(observed), PALETTE[0]))
     middle = float(np.median(np.asarray(observed)))
     ax.axline((middle, middle), slope=1, color=INK, linewidth=0.7)
+    both = np.r_[ax.get_xlim(), ax.get_ylim()]  # one scale, so that a flat prediction looks flat
+    ax.set(xlim=(both.min(), both.max()), ylim=(both.min(), both.max()))
     ax.set(xlabel=f"Observed{what}", ylabel=f"Predicted{what}")
 
 

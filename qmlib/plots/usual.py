@@ -88,8 +88,9 @@ def plot_barycentres(table: QuantileTable, groups: Any) -> Panels:
     centres = barycentres(known, key.group_of)[list(key.styles)]
     centres = centres if has_shapes(table) else centres.at_levels(centres.levels)
     axes, colours = _rows_of_shapes(centres), {name: key.style(name)[0] for name in key.styles}
-    for ax, variable in zip(axes, centres.variables, strict=True):
-        shapes(ax, centres, variable, colours, smooth=True)
+    for ax, variable, column in zip(axes, known.variables, known.distributions, strict=True):
+        extremes = column.lower.min(), column.upper.max()
+        shapes(ax, centres, variable, colours, smooth=True, within=extremes)
     return axes
 
 
@@ -144,11 +145,11 @@ def mode_of_variation(ax: Axes, pca: Any, component: int = 1, variable: str | No
         variable = MARGINAL_NAMES.get(variable, variable) if mode.parts == IMAGE_PARTS else variable
     else:
         variable = variable or pca.variable_shares_.iloc[:, component - 1].idxmax()
-        place = mode.variables.index(variable)
-        mode = _held_within(mode.select(variable), *pca.coordinates_.extremes[place])
+        extremes = pca.coordinates_.extremes[mode.variables.index(variable)]
+        mode = _held_within(mode.select(variable), *extremes)
         if len(mode.levels) <= 7:  # the data are intervals or a few quantiles, and have no shape
             mode = mode.at_levels(mode.levels)
-        shapes(ax, mode, variable, dict.fromkeys(mode.objects, PALE), smooth=True)
+        shapes(ax, mode, variable, dict.fromkeys(mode.objects, PALE), smooth=True, within=extremes)
     name = short_names([variable], 34)[variable]
     ax.set_title(plain(f"PC{component}: {name}".removesuffix(": ")))
 

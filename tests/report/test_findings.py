@@ -1,6 +1,7 @@
 """Each kind of sentence, with its numbers worked out again from the input by pandas alone."""
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -194,6 +195,20 @@ def test_a_continuum_is_cut_into_the_best_segments():
     assert curve[3] == pytest.approx(8 / 9, abs=0.005)  # three equal parts of a uniform
     between = middles.groupby(segments.to_numpy()).transform("mean").var() / middles.var()
     assert curve[3] == pytest.approx(between) == partitions.share_explained(table, segments)
+
+
+def test_only_an_object_nearly_shared_by_two_clusters_is_called_loosely_placed():
+    clusters = SimpleNamespace(
+        n_clusters=None,
+        n_clusters_=3,
+        kind_="clusters",
+        labels_=np.arange(3),
+        stability_=np.ones(3),
+        outliers_=np.zeros(3, bool),
+        membership_=np.array([[0.9, 0.1, 0], [0.22, 0.56, 0.22], [0, 0.44, 0.56]]),
+    )
+    found = pd.Series([f"cluster {n}" for n in "123"], list("abc"), name="cluster")
+    assert list(findings.on_clusters(clusters, found, 0.5))[-1].endswith("their own: c.")
 
 
 def test_shuffled_labels_give_no_finding_on_the_groups(analysed, rows):

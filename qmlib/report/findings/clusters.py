@@ -26,7 +26,7 @@ def on_clusters(
     elif clusters.n_clusters_ == 1:
         few = f" With so few {noun}s, a gap must be wide to count." * (len(clusters.labels_) < 20)
         text = f"No clusters were found: no clear gap divides the {everyone}.{few}"
-        text += " They are cut into segments only to describe them." * (found is not None)
+        text += " To describe them, the report cuts them into segments." * (found is not None)
         yield MinorFinding(text) if differ(sampling) else text
     if found is None:
         return
