@@ -120,7 +120,9 @@ class Trees(Learner):
         self.forest = ExtraTreesRegressor(
             20, max_features=0.5, min_samples_leaf=1 + len(x) // 1000, random_state=0
         )
-        self.forest.fit(self._inputs(x), np.squeeze(y * self.root, 1 if y.shape[1] == 1 else ()))
+        # Many splits tie. On this grid sums are exact, so every machine breaks the ties alike.
+        targets = np.round(y * self.root * 2**16) / 2**16
+        self.forest.fit(self._inputs(x), np.squeeze(targets, 1 if y.shape[1] == 1 else ()))
 
     def predict(self, x: Floats) -> Floats:
         return np.c_[self.forest.predict(self._inputs(x))] / self.root
