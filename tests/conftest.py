@@ -1,6 +1,7 @@
 import os
 
 import matplotlib
+import matplotlib.pyplot as plt
 import pytest
 from hypothesis import settings
 
@@ -23,6 +24,13 @@ def pytest_collection_modifyitems(items):
             for item in items:
                 if item.path == notebook:
                     item.add_marker(pytest.mark.skip(reason=str(error)))
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    """A figure left open would become the next test's current one."""
+    yield
+    plt.close("all")
 
 
 @pytest.fixture(scope="session")

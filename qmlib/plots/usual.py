@@ -59,7 +59,7 @@ def plot_table(table: QuantileTable, groups: Any = None) -> Panels:
     axes, colours = _rows_of_shapes(shown, 0.15 + 0.04 * len(key.styles)), key.colours
     for ax, variable in zip(axes, shown.variables, strict=True):
         shapes(ax, shown, variable, colours)
-        key.draw(ax, 16)
+        key.draw(ax, 28 if ax.get_xlabel() else 16)
     return axes
 
 
@@ -110,7 +110,7 @@ def plot_densities(densities: DensitySet, groups: Any = None) -> Panels:
     inks = None if few and groups is None else [colours[name] for name in shown.objects]
     axes = tiles(list(curves)[:MOST_PANELS], 2.9)
     for ax, marginal in zip(axes, curves.values(), strict=False):
-        key.draw(ax, 16)
+        key.draw(ax, 28 if ax.get_xlabel() else 16)
         density_curves(ax, marginal, inks, names=few and ax is axes[0])
     return axes
 

@@ -1,7 +1,5 @@
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import pytest
 
 from qmlib import DistributionClassifier, QuantileTable, compare_groups, find_outliers
 
@@ -9,12 +7,6 @@ ROWS = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 2)), columns=["$x
 ROWS.loc[:19, "y"] += 9
 TABLE = QuantileTable.from_samples(ROWS.assign(o=np.arange(30).repeat(20)), "o")
 GROUPS = np.tile(["_a", "$b^$", "c"], 10)
-
-
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
 
 
 def test_the_curves_are_the_differences():

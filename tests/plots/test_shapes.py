@@ -1,4 +1,3 @@
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,12 +7,6 @@ from hypothesis import strategies as st
 from qmlib import ConceptualClustering, DistributionPCA, QuantileTable
 from qmlib.plots.short_names import short_names
 from qmlib.plots.style import PALETTE
-
-
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
 
 
 def row_names(ax):

@@ -12,12 +12,6 @@ ROWS = pd.DataFrame(np.random.default_rng(0).lognormal(size=(120, 2)), columns=[
 TABLE = QuantileTable.from_samples(ROWS.assign(g=NAMES * 20), "g")
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
-
-
 def drawn_text(axes):
     figure = np.ravel(axes)[0].figure
     figure.draw_without_rendering()
