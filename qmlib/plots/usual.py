@@ -110,7 +110,7 @@ def plot_densities(densities: DensitySet, groups: Any = None) -> Panels:
     inks = None if few and groups is None else [colours[name] for name in shown.objects]
     axes = tiles(list(curves)[:MOST_PANELS], 2.9)
     for ax, marginal in zip(axes, curves.values(), strict=False):
-        key.draw(ax, 28 if ax.get_xlabel() else 16)
+        key.draw(ax, 16)
         density_curves(ax, marginal, inks, names=few and ax is axes[0])
     return axes
 
