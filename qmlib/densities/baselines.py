@@ -27,18 +27,15 @@ from collections.abc import Callable
 
 import numpy as np
 import pywt
-from numpy.typing import NDArray
 from scipy.linalg import eigh
 from scipy.special import softmax
 from sklearn.cluster import KMeans
 
 from qmlib.core.names import in_order_of_appearance
-from qmlib.core.types import Floats
+from qmlib.core.types import Floats, Labels
 from qmlib.densities.density_set import DensitySet
 from qmlib.densities.self_updating import SelfUpdatingClustering
 from qmlib.densities.width import pairwise_width
-
-Labels = NDArray[np.intp]
 
 NEIGHBOURS = 10
 KEPT_ENERGY = 0.99

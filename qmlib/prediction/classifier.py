@@ -16,10 +16,10 @@ from qmlib.core.container import one_per_object, require_container
 from qmlib.core.estimators import Estimator
 from qmlib.core.progress import progress
 from qmlib.core.threads import in_threads, serial_blas
-from qmlib.core.types import Floats
+from qmlib.core.types import Floats, Labels
 from qmlib.densities.density_set import DensitySet
 from qmlib.prediction.class_features import features_for
-from qmlib.prediction.committee import MEMBERS, ROWS_PER_BATCH, Committee, Labels, sharpness
+from qmlib.prediction.committee import MEMBERS, ROWS_PER_BATCH, Committee, sharpness
 from qmlib.quantiles.table import QuantileTable
 from qmlib.statistics.aspects import as_table_if_possible
 

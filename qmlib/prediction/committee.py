@@ -1,7 +1,6 @@
 """Four ordinary classifiers on the same features, and the calibration of their votes."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
@@ -9,9 +8,8 @@ from sklearn.covariance import ledoit_wolf_shrinkage
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.utils import gen_batches
 
-from qmlib.core.types import Floats
+from qmlib.core.types import Floats, Labels
 
-Labels = NDArray[np.intp]
 MEMBERS = 4
 ROWS_PER_BATCH = 1250
 _TREES = 30

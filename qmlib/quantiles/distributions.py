@@ -139,11 +139,9 @@ class Distributions:
         def expected(values: Floats) -> Floats:
             return np.add.reduceat(probability * values, firsts)
 
-        def edges_around(centres: Floats) -> tuple[Floats, Floats]:
-            return self.lower - centres.repeat(self.sizes), self.upper - centres.repeat(self.sizes)
-
         # Measuring from the least value keeps the digits of data that lie far from 0.
-        a, b = edges_around(self.lower[firsts])
+        least = self.lower[firsts].repeat(self.sizes)
+        a, b = self.lower - least, self.upper - least
         rise = expected(a + b) / 2
         a, b = a - rise.repeat(self.sizes), b - rise.repeat(self.sizes)
         std = np.sqrt(expected(a * a + a * b + b * b) / 3)
