@@ -10,7 +10,6 @@ from sklearn.metrics import euclidean_distances
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from qmlib.clustering.embedding import Objects
 from qmlib.clustering.neighbours import FENCE, isolation, memberships, nearest
 from qmlib.clustering.partitions import CLUSTERS
 from qmlib.clustering.search import find_clusters
@@ -19,6 +18,7 @@ from qmlib.clustering.stability import resampled_stability
 from qmlib.core.estimators import COUNT, Clusterer
 from qmlib.core.names import in_order_of_appearance
 from qmlib.core.types import Floats, Labels
+from qmlib.densities.density_set import Objects
 from qmlib.quantiles.table import QuantileTable, require_table
 
 MOST_SEARCHED = 600

@@ -9,12 +9,11 @@ from sklearn.utils import gen_batches
 from qmlib.core.container import require_container
 from qmlib.core.progress import progress
 from qmlib.core.types import Floats
-from qmlib.densities.density_set import DensitySet
+from qmlib.densities.density_set import Objects
 from qmlib.quantiles.distributions import Distributions
 from qmlib.quantiles.table import QuantileTable, require_table
 from qmlib.statistics.pca import DistributionPCA
 
-Objects = QuantileTable | DensitySet
 TAIL = 0.05  # the share that is trimmed from each end, so that a few wild rows decide nothing
 COMPONENTS, BANDS = 30, 16
 _BATCH = 5000

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from qmlib.clustering.embedding import BANDS, Embedding, Objects
+from qmlib.clustering.embedding import BANDS, Embedding
 from qmlib.clustering.neighbours import FENCE, isolation
 from qmlib.clustering.partitions import CLUSTERS, SEGMENTS, PartitionSearch
 from qmlib.clustering.sampling_noise import SamplingNoise
 from qmlib.core.estimators import check_cluster_count
 from qmlib.core.types import Labels
+from qmlib.densities.density_set import Objects
 from qmlib.quantiles.table import QuantileTable
 from qmlib.statistics.coordinates import coordinates_of
 

@@ -463,6 +463,9 @@ class DensitySet(Container):
         return f"DensitySet({len(self)} objects on {' × '.join(map(str, shape))} cells{parts})"
 
 
+Objects = QuantileTable | DensitySet  # the input of a method that takes either container
+
+
 def require_densities(densities: object) -> DensitySet:
     """Refuse a bare array or list, whose meaning would have to be guessed."""
     if not isinstance(densities, DensitySet):

@@ -17,15 +17,13 @@ from qmlib.core.estimators import Estimator
 from qmlib.core.progress import progress
 from qmlib.core.threads import in_threads, serial_blas
 from qmlib.core.types import Floats, Labels
-from qmlib.densities.density_set import DensitySet
+from qmlib.densities.density_set import Objects
 from qmlib.prediction.class_features import features_for
 from qmlib.prediction.committee import MEMBERS, ROWS_PER_BATCH, Committee, sharpness
-from qmlib.quantiles.table import QuantileTable
 from qmlib.statistics.aspects import as_table_if_possible
 
 FOLDS, MOST_CLASSES = 5, 1000
 _MOST_CALIBRATED, _SHUFFLED = 5000, 500  # objects that set the temperatures, and the importances
-Objects = QuantileTable | DensitySet
 
 
 class DistributionClassifier(ClassifierMixin, Estimator):

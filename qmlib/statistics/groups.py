@@ -13,7 +13,7 @@ from qmlib.core.container import one_per_object
 from qmlib.core.plotting import Plottable
 from qmlib.core.progress import progress
 from qmlib.core.types import Floats
-from qmlib.densities.density_set import DensitySet
+from qmlib.densities.density_set import DensitySet, Objects
 from qmlib.densities.marginals import marginals
 from qmlib.quantiles.table import QuantileTable
 from qmlib.statistics.anova import anova_pvalues, leading_components, simultaneous_intervals
@@ -29,7 +29,6 @@ from qmlib.statistics.sampling import SamplingComparison
 
 MOST_GROUPS = 1000
 BAND_LEVELS = np.linspace(0.05, 0.95, 19)
-Objects = QuantileTable | DensitySet
 
 
 class GroupComparison(Plottable):
