@@ -11,19 +11,7 @@ matplotlib.use("agg")
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 
-
-def pytest_collection_modifyitems(items):
-    """Skip the notebooks whose data cannot be had, with the reason. CI allows no skip."""
-    from qmlib.workbook.reproduce import fetch_downloads
-
-    notebooks = {item.path for item in items if item.path.suffix == ".ipynb"}
-    for notebook in [] if os.environ.get("CI") else notebooks:
-        try:
-            fetch_downloads(notebook)
-        except DataUnavailableError as error:
-            for item in items:
-                if item.path == notebook:
-                    item.add_marker(pytest.mark.skip(reason=str(error)))
+pytest_plugins = ["tests.notebook_checks"]
 
 
 @pytest.fixture(autouse=True)

@@ -1,29 +1,22 @@
-"""What nbval cannot see: that the committed notebooks and figures are whole and fresh,
-and that the notebooks run cleanly for a reader in JupyterLab."""
+"""The committed notebooks and figures are whole. notebook_checks.py sees that they are fresh."""
 
-import base64
-import io
-import os
 import re
-from collections import defaultdict
-from functools import partialmethod
+import shutil
 
 import nbformat
-import numpy as np
 import pytest
-from jupyter_client import AsyncKernelClient
-from nbclient import NotebookClient
-from PIL import Image
 
 from qmlib.core.paths import FIGURES, NOTEBOOKS
 from qmlib.datasets import published
 from qmlib.datasets.downloads import HARDWOOD
 from qmlib.workbook.parameters import declared, default_parameters
-from qmlib.workbook.reproduce import INDEX, reproduce
+from qmlib.workbook.reproduce import INDEX
+from qmlib.workbook.scorecard import SCORECARD, update_scorecard
 from qmlib.workbook.studies.start_here import load_scorecard
+from tests.notebook_checks import files_in, named_outputs, scores_in, stale_files
 
 ALL_NOTEBOOKS = sorted(NOTEBOOKS.glob("*.ipynb"))
-NUMBER = re.compile(r"(-?\d+\.?\d*(?:e[-+]?\d+)?)")
+TWO_OUTPUTS = 'book = Chapter("quantile"); book.figure(5, figure); book.table(4, table)'
 each_notebook = pytest.mark.parametrize("path", ALL_NOTEBOOKS, ids=lambda path: path.stem)
 
 
@@ -34,46 +27,6 @@ def code_cells(path):
 def outputs(path, kind):
     found = (out.get("data", {}).get(kind) for cell in code_cells(path) for out in cell.outputs)
     return list(filter(None, found))
-
-
-def look_alike(first, second):
-    """Allow for another build's antialiasing, but not for a moved line or a changed label."""
-    a, b = (
-        np.asarray(Image.open(io.BytesIO(png)).convert("RGB").reduce(3), int)
-        for png in (first, second)
-    )
-    return a.shape == b.shape and (np.abs(a - b).max(axis=2) > 40).sum() <= 3
-
-
-def same_values(first, second):
-    a, b = (NUMBER.split(content.decode()) for content in (first, second))
-    numbers = (np.array(parts[1::2], float) for parts in (a, b))
-    return a[::2] == b[::2] and np.allclose(*numbers, rtol=1e-4, atol=1e-9)
-
-
-@pytest.fixture(scope="module")
-def messages():
-    """What the kernels sent in the fresh run, by the id and source of the cell."""
-    return defaultdict(list)
-
-
-@pytest.fixture(scope="module")
-def fresh(tmp_path_factory, messages):
-    """Run every notebook with input allowed, which is how a kernel knows JupyterLab."""
-    out = tmp_path_factory.mktemp("fresh")
-    said = []
-    process = NotebookClient.process_message
-
-    def record(client, message, cell, index):
-        messages[cell.get("id"), cell.source].append(message["header"])
-        return process(client, message, cell, index)
-
-    with pytest.MonkeyPatch.context() as patch:
-        as_lab = partialmethod(AsyncKernelClient.execute, allow_stdin=True)
-        patch.setattr(AsyncKernelClient, "execute", as_lab)
-        patch.setattr(NotebookClient, "process_message", record)
-        reproduce(out=out, strict=bool(os.environ.get("CI")), say=said.append)
-    return out, said[-1] if said[-1].startswith("Skipped") else None
 
 
 @each_notebook
@@ -100,51 +53,33 @@ def test_the_metadata_gives_the_defaults_and_the_downloads(path):
 
 
 @each_notebook
-def test_jupyterlab_gets_no_widget_no_flood_and_no_leftover_bar(path, fresh, messages):
-    out, skipped = fresh
-    if skipped and path.stem in skipped:
-        pytest.skip(skipped)
-    for stored, cell in zip(*map(code_cells, (path, out / "notebooks" / path.name)), strict=True):
-        sent = messages[stored.id, stored.source]
-        seconds = (sent[-1]["date"] - sent[0]["date"]).total_seconds()
-        assert "comm_open" not in {header["msg_type"] for header in sent}, cell.source
-        assert len(sent) <= 30 + 5 * seconds, cell.source
-        visible = [o.output_type for o in cell.outputs if o.get("text") or o.get("data")]
-        assert visible == [o.output_type for o in stored.outputs], cell.source
-
-
-@each_notebook
 def test_no_table_is_truncated(path):
     assert not [html for html in outputs(path, "text/html") if re.search(r"\.\.\.</t[dh]>", html)]
 
 
-@each_notebook
-def test_a_notebooks_pictures_equal_a_fresh_run(path, fresh):
-    out, skipped = fresh
-    if skipped and path.stem in skipped + INDEX:  # the index draws the whole scorecard
-        pytest.skip(skipped)
-    old, new = (outputs(p, "image/png") for p in (path, out / "notebooks" / path.name))
-    for number, pair in enumerate(zip(old, new, strict=True), 1):
-        assert look_alike(*map(base64.b64decode, pair)), f"picture {number} is stale"
+def test_every_committed_file_and_score_comes_from_a_notebook():
+    files, items = zip(*(named_outputs(code_cells(path)) for path in ALL_NOTEBOOKS), strict=True)
+    assert set().union(*files) == files_in(FIGURES)
+    assert set().union(*items) == scores_in(FIGURES).keys()
 
 
-def test_figures_and_tables_equal_a_fresh_run(fresh):
-    out, skipped = fresh
-    made, committed = (
-        {path.relative_to(top) for kind in ("png", "csv") for path in top.rglob(f"*.{kind}")}
-        for top in (out, FIGURES)
-    )
-    same = {".png": look_alike, ".csv": same_values}
-    stale = [
-        str(name)
-        for name in sorted(made)
-        if not (skipped and name.stem == "scorecard")
-        and not same[name.suffix]((out / name).read_bytes(), (FIGURES / name).read_bytes())
-    ]
-    assert stale == [], "run `make figures`"
-    if skipped:
-        pytest.skip(skipped)
-    assert made == committed
+def test_the_scorecard_is_as_a_run_would_write_it(tmp_path):
+    update_scorecard(tmp_path / SCORECARD, load_scorecard())
+    assert (tmp_path / SCORECARD).read_bytes() == (FIGURES / SCORECARD).read_bytes()
+
+
+def test_a_changed_figure_table_or_score_is_noticed(tmp_path):
+    cells = [nbformat.v4.new_code_cell(TWO_OUTPUTS)]
+    scores = load_scorecard().query("paper == 'quantile' and item == 'Table 4'")
+    update_scorecard(tmp_path / SCORECARD, scores)
+    (tmp_path / "quantile").mkdir()
+    for name in ("fig05.png", "table04.csv"):
+        shutil.copy(FIGURES / "quantile" / name, tmp_path / "quantile")
+    assert list(stale_files(tmp_path, cells)) == []
+    update_scorecard(tmp_path / SCORECARD, scores.assign(computed="0"))
+    shutil.copy(FIGURES / "quantile/fig06.png", tmp_path / "quantile/fig05.png")
+    shutil.copy(FIGURES / "quantile/table06.csv", tmp_path / "quantile/table04.csv")
+    assert ["stale" in fault for fault in stale_files(tmp_path, cells)] == [True] * 3
 
 
 def test_all_60_items_have_a_file():
