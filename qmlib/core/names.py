@@ -13,6 +13,7 @@ def as_names(names: Iterable[Any] | None, count: int, kind: str) -> tuple[str, .
     """Return `count` distinct names as text; without any, "object 1", "object 2" and so on."""
     if names is None:
         return tuple(f"{kind} {number}" for number in range(1, count + 1))
+    names = names.astype(object) if isinstance(names, pd.Index) else names  # far faster to walk
     texts = (names,) if isinstance(names, str) else tuple(map(str, names))
     if len(texts) != count:
         raise ValueError(f"There are {count} {kind}s but {len(texts)} {kind} names.")

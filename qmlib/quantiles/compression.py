@@ -31,22 +31,29 @@ def sample_distributions(
     compress: bool = True,
 ) -> Distributions:
     """The distributions of samples that start at `offsets`, each with its values in order."""
-    weights = np.broadcast_to(1.0, len(values)) if weights is None else weights
-    bins = np.empty((3, len(values)))
-    ends = _fill_bins(values, weights, offsets, MOST_POINTS if compress else len(values), bins)
-    cumulative, lower, upper = bins[:, : ends[-1]].copy()
+    bins = np.empty(len(values)), np.empty(len(values)), np.empty(len(values))
+    ends = _fill_bins(values, weights, offsets, MOST_POINTS if compress else len(values), *bins)
+    for array in bins:
+        array.resize(ends[-1], refcheck=False)  # gives back the rest without a copy
     coverage = np.tile([0.0, 1.0], (len(row_share), 1))
-    return Distributions(ends, cumulative, lower, upper, coverage, row_share)
+    return Distributions(ends, *bins, coverage, row_share)
 
 
 @compiled
 def _fill_bins(
-    values: Floats, weights: Floats, offsets: Integers, most_points: int, bins: Floats
+    values: Floats,
+    weights: Floats | None,
+    offsets: Integers,
+    most_points: int,
+    cumulative: Floats,
+    lower: Floats,
+    upper: Floats,
 ) -> Integers:
-    """Write each bin's cumulative probability and edges to `bins`, and return the new offsets."""
+    """Write each bin's cumulative probability and edges, and return the new offsets."""
     ends, filled = np.zeros(len(offsets), np.int64), 0
     for group in range(len(offsets) - 1):
-        x, w = values[offsets[group] : offsets[group + 1]], weights[offsets[group] :]
+        x = values[offsets[group] : offsets[group + 1]]
+        w = np.ones(len(x)) if weights is None else weights[offsets[group] :]
         total, mean, square, distinct = w[0], 0.0, 0.0, 1
         for i in range(1, len(x)):
             total += w[i]
@@ -56,13 +63,15 @@ def _fill_bins(
         std = math.sqrt(max(square / total - (mean / total) ** 2, 0.0))
         widest = _TOLERANCE * std if distinct > most_points else 0.0
 
-        first, below, reached, next_gap, opened, closed = 0, 0.0, 0.0, 0, 0.0, 0.0
+        first, below, reached = 0, 0.0, 0.0
+        next_gap, opened, closed, unit = 0, 0.0, 0.0, 0.0
         while first < len(x):
             if first == next_gap:  # find the stretch up to the next gap, and the weight at its ends
                 opened, closed, next_gap = below, below + w[first], first + 1
                 while next_gap < len(x) and x[next_gap] - x[next_gap - 1] <= widest:
                     closed, next_gap = closed + w[next_gap], next_gap + 1
-            allowance = _TOLERANCE**2 * (below - opened) / (closed - opened) * total / len(x)
+                unit = _TOLERANCE**2 / (closed - opened) * total / len(x)
+            allowance = unit * (below - opened)
             # The bin's weight, and its weighted sums of rises, their squares and their moments.
             last, mass, rises, squares, moments = first, 0.0, 0.0, 0.0, 0.0
             while last < len(x) and x[last] - x[first] <= widest:
@@ -82,9 +91,9 @@ def _fill_bins(
             if level > reached:
                 half = 6 * (moments / mass**2 - mean / 2)
                 half = max(min(half, mean, x[last - 1] - x[first] - mean), 0.0)
-                bins[0, filled] = reached = level
-                bins[1, filled] = x[first] + (mean - half)
-                bins[2, filled] = x[first] + (mean + half)
+                cumulative[filled] = reached = level
+                lower[filled] = x[first] + (mean - half)
+                upper[filled] = x[first] + (mean + half)
                 filled += 1
             first = last
         ends[group + 1] = filled

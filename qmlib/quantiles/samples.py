@@ -2,16 +2,16 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from qmlib.core.compiling import compiled
 from qmlib.core.names import cell_name, listing
 from qmlib.core.progress import progress
 from qmlib.core.threads import in_threads
-from qmlib.core.types import Floats
+from qmlib.core.types import Floats, Integers, Labels, read_only
 from qmlib.quantiles.compression import sample_distributions
 from qmlib.quantiles.distributions import Distributions
 from qmlib.quantiles.levels import between
@@ -33,10 +33,9 @@ class Samples:
         self.variables = [name for name in numeric if name not in roles]
         if frame.empty or not self.variables:
             raise ValueError("There are no rows with numeric columns to describe.")
-        group, self.objects = groups_of(frame, by)
-        self._frame, self._order = frame, np.argsort(group, kind="stable")
-        self._offsets = np.append(0, np.bincount(group).cumsum())
-        self._weights = None if weights is None else _checked_weights(frame[weights])[self._order]
+        self._group, self.objects = groups_of(frame, by)
+        self._frame, self._sizes = frame, np.bincount(self._group)
+        self._weights = None if weights is None else _checked_weights(frame[weights])
 
     def summaries(
         self, levels: Floats, whole: bool
@@ -61,45 +60,62 @@ class Samples:
 
         return progress(in_threads(summary, self.variables), "Sorting rows", len(self.variables))
 
-    def _sorted(self, name: Hashable) -> tuple[Floats, Floats | None, NDArray[np.int64]]:
+    def _sorted(self, name: Hashable) -> tuple[Floats, Floats | None, Integers]:
         """A variable's values in order within each group, their weights, and where groups start."""
         column = self._frame[name]
-        values = column.to_numpy(float, na_value=np.nan)[self._order]
-        for row in self._order[np.isinf(values)][:1]:
-            raise ValueError(f"Row {column.index[row]}, column {name!r}: the value is infinite.")
-        weights, offsets = self._weights, self._offsets
-        unused = np.isnan(values) if weights is None else np.isnan(values) | (weights == 0)
-        if unused.any():
-            values, weights = values[~unused], None if weights is None else weights[~unused]
-            offsets = offsets - np.searchsorted(np.flatnonzero(unused), offsets)
-        for i in np.flatnonzero(np.diff(offsets) == 0)[:1]:
+        values = column.to_numpy(float, na_value=np.nan)
+        weights, group, sizes = self._weights, self._group, self._sizes
+        used = np.isfinite(values) if weights is None else np.isfinite(values) & (weights > 0)
+        if not used.all():
+            for row in column.index[np.isinf(values)][:1]:
+                raise ValueError(f"Row {row}, column {name!r}: the value is infinite.")
+            sizes = sizes - np.bincount(group[~used], minlength=len(sizes))
+        for i in np.flatnonzero(sizes == 0)[:1]:
             raise ValueError(f"{cell_name(self.objects[i], name)}: there are no values.")
+        offsets = np.append(0, sizes.cumsum())
+
+        def by_group(numbers: Floats) -> Floats:
+            gathered = np.empty(offsets[-1])
+            _gather(read_only(numbers), used, group, offsets[:-1].copy(), gathered)
+            return gathered
+
+        values = by_group(values)
         groups = pairwise(offsets.tolist())
         if weights is None:
             for start, end in groups:
                 values[start:end].sort()
             return values, None, offsets
         order = np.concatenate([start + values[start:end].argsort() for start, end in groups])
-        return values[order], weights[order], offsets
+        return values[order], by_group(weights)[order], offsets
 
 
-def groups_of(frame: pd.DataFrame, by: Sequence[Hashable]) -> tuple[NDArray[Any], list[str]]:
+@compiled
+def _gather(
+    numbers: Floats, used: NDArray[np.bool_], group: Labels, places: Integers, gathered: Floats
+) -> None:
+    """Put each used number in the next of its group's places, as a counting sort does."""
+    for row in range(len(numbers)):
+        if used[row]:
+            gathered[places[group[row]]] = numbers[row]
+            places[group[row]] += 1
+
+
+def groups_of(frame: pd.DataFrame, by: Sequence[Hashable]) -> tuple[Labels, list[str]]:
     """Number each row's group in order of appearance, and name the groups."""
     for name in by:
         if frame[name].hasnans:
             raise ValueError(f"Row {frame[name].isna().idxmax()} has no {name!r}.")
     group, names = pd.factorize(frame[by[0]])
-    names = [str(name) for name in names]
+    names = [str(name) for name in names.tolist()]
     for name in by[1:]:
         inner, inner_names = pd.factorize(frame[name])
         group, pairs = pd.factorize(group * len(inner_names) + inner)
         outer, inner = np.divmod(pairs, len(inner_names))
         names = [f"{names[i]} / {name}" for i, name in zip(outer, inner_names[inner], strict=True)]
-    # NumPy sorts small integers by radix, in linear time.
-    return group.astype(np.min_scalar_type(len(names))), names
+    return group, names
 
 
-def _weighted_rows(weights: Floats, firsts: NDArray[np.int64]) -> tuple[Floats, Floats]:
+def _weighted_rows(weights: Floats, firsts: Integers) -> tuple[Floats, Floats]:
     """How many rows each group counts as, and the probability of one row.
 
     Whole weights repeat their rows. Otherwise the count is Kish's effective sample size, and the

@@ -268,6 +268,8 @@ class QuantileTable(Container):
         values = np.concatenate([table._quantiles(levels) for table in both], axis=1)
         counts = np.hstack([table.counts for table in both])
         joined = self._like(values, levels, whole, self.variables + other.variables, counts)
+        if other._attributes is None:
+            return joined
         attributes = pd.concat([table.attributes for table in both], axis=1)
         return joined.with_attributes(attributes.loc[:, ~attributes.columns.duplicated()])
 

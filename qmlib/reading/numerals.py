@@ -188,7 +188,7 @@ def _plain_numbers(text: pd.Series, mark: str) -> pd.Series | None:
     """Most columns are plain, as they stand or once tidied, and Arrow converts those at once."""
     if mark == "." or not text.str.contains(".", regex=False).any():
         plain = text if mark == "." else text.str.replace(",", ".")
-        for prepared in (lambda cells: cells, _tidy):
+        for prepared in (lambda cells: cells.mask(cells.isin(MISSING)), _tidy):
             with suppress(pa.ArrowInvalid):
                 _floats(prepared(plain.head(1000)))  # failing is slow, so fail on a few
                 return _floats(prepared(plain))

@@ -99,7 +99,8 @@ def combine(
 
     few = rows.index[rows < (options.min_rows or 1)]
     record.leave_out_objects(list(few), f"they have fewer than {options.min_rows} rows")
-    has_values = pd.DataFrame({name: rows.index.isin(tables[name].objects) for name in tables})
+    names = rows.index.astype(object)  # pandas looks up text far faster so
+    has_values = pd.DataFrame({name: names.isin(tables[name].objects) for name in tables})
     objects, variables = _complete(has_values.set_axis(rows.index).drop(few), options, record)
     record.rows_per_object = rows[objects].rename(None)
     record.missing = {name: missing[name] for name in variables if missing[name]}
@@ -131,7 +132,7 @@ def _samples(
     codes, lacking = rows[_OBJECT].cat.codes.to_numpy(), []
     sizes = np.bincount(codes)
     for name in roles.values:
-        absent = np.bincount(codes[rows[name].isna()], minlength=len(sizes))
+        absent = np.bincount(codes[np.isnan(rows[name].to_numpy())], minlength=len(sizes))
         record.missing[name] = int(absent.sum())
         if (absent == sizes)[sizes > 0].any():
             lacking.append(name)

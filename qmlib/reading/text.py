@@ -10,7 +10,8 @@ import zipfile
 import zlib
 from collections import Counter
 from contextlib import suppress
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +23,16 @@ from pandas.io.common import get_handle, infer_compression
 
 from qmlib.reading.headings import key, with_role
 from qmlib.reading.margins import HEAD_ROWS, find_header
-from qmlib.reading.numerals import INTERVAL, MISSING
+from qmlib.reading.numerals import INTERVAL, MISSING, marks_shown
 from qmlib.reading.options import Options, check_limit
 from qmlib.reading.record import Record
 
 _DAMAGED = (EOFError, OSError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
-_BLOCK_BYTES = 1 << 22
+_BLOCK_BYTES = 1 << 20
+_PLAIN = r"(?:-?(?:0|[1-9]\d{0,14})(?:[M]\d+)?(?:[eE][+-]?\d+)?|NA|)"  # M is the decimal mark
+_NO_MARK = "\x01"  # as a decimal mark, it lets only whole numbers pass
+Content = Path | bytes  # a file that needs no change is never held in memory
+_Columns = dict[int, tuple[str, ...]]
 
 
 def text_cells(path: Path, options: Options, record: Record) -> pd.DataFrame:
@@ -35,18 +40,17 @@ def text_cells(path: Path, options: Options, record: Record) -> pd.DataFrame:
     content, encoding = _unpacked(path), options.encoding or "utf-8"
     try:
         if encoding != "utf-8":
-            content = content.decode(encoding).encode()
-        content = content.removeprefix(codecs.BOM_UTF8)
+            content = _opened(content).read().decode(encoding).encode()
         head = "".join(islice(_lines(content), HEAD_ROWS))
         if re.match(r'(?i)\s*(?:<\?xml|<!doctype|<html|\[?\s*\{\s*")', head):
             raise ValueError(f"{path.name} is XML, HTML or JSON, which is not read. Export a CSV.")
         csv.field_size_limit(max(csv.field_size_limit(), len(head)))
         record.separator = separator = _separator(head)
         if (mended := _mended(head, separator)) != head:
-            content = _mended(content.decode(), separator).encode()
+            content = _mended(_lines(content).read(), separator).encode()
         return _table(content, mended, separator, options, record)
     except (UnicodeError, LookupError, csv.Error, pa.ArrowInvalid) as error:
-        is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        is_wide = _opened(content).read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
         likely = "utf-16" if is_wide else "cp1252"
         raise options.question(
             f"{path.name} is not a table of {encoding} text ({str(error)[:100]}). "
@@ -55,10 +59,10 @@ def text_cells(path: Path, options: Options, record: Record) -> pd.DataFrame:
         ) from None
 
 
-def _unpacked(path: Path) -> bytes:
+def _unpacked(path: Path) -> Content:
     check_limit(path.stat().st_size, "bytes")
     if infer_compression(path, "infer") is None:
-        return path.read_bytes()
+        return path
     content = io.BytesIO()
     try:
         with get_handle(path, "rb", compression="infer", is_text=False) as file:
@@ -69,8 +73,12 @@ def _unpacked(path: Path) -> bytes:
     return content.getvalue()
 
 
-def _lines(content: bytes) -> io.TextIOWrapper:
-    return io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
+def _opened(content: Content) -> pa.NativeFile:
+    return pa.OSFile(bytes(content)) if isinstance(content, Path) else pa.BufferReader(content)
+
+
+def _lines(content: Content) -> io.TextIOWrapper:
+    return io.TextIOWrapper(_opened(content), "utf-8-sig", newline="")
 
 
 def _rows(text: str, separator: str) -> Any:
@@ -100,7 +108,7 @@ def _mended(text: str, separator: str) -> str:
 
 
 def _table(
-    content: bytes, head: str, separator: str, options: Options, record: Record
+    content: Content, head: str, separator: str, options: Options, record: Record
 ) -> pd.DataFrame:
     reader, rows, lines = _rows(head, separator), [], [0]
     for row in reader:
@@ -119,11 +127,16 @@ def _table(
         names = ["", *names] if is_marked else names
     check_limit(len(names), "columns")
     width, cells = max(width, len(names)), None
-    if len(rows) == HEAD_ROWS and (plain := _plain_columns(names, body, separator, options)):
-        with suppress(pa.ArrowInvalid):  # a later cell is not plain after all
-            cells = _parsed(content, separator, lines[start], width, plain)
+    if len(rows) == HEAD_ROWS and options.by:
+        columns = _value_columns(names, body, options)
+        proven, mark = _decimal_mark(columns, separator, options)
+        number = re.compile(_PLAIN.replace("M", mark))
+        if plain := [j for j in columns if all(map(number.fullmatch, columns[j]))]:
+            with suppress(pa.ArrowInvalid):  # a later cell is not plain after all
+                cells = _parsed(content, separator, lines[start], width, plain, mark)
+                record.decimal = proven
     if cells is None:
-        cells = _parsed(content, separator, lines[start], width, [])
+        cells = _parsed(content, separator, lines[start], width, [], _NO_MARK)
     cells.index += start + 1
     for extra in cells.columns[len(names) :]:
         _refuse_extra_cells(cells.index[cells.pop(extra).str.strip() != ""])
@@ -134,24 +147,25 @@ def _length(row: list[str]) -> int:
     return max(j + 1 for j, cell in enumerate(row) if cell)
 
 
-def _plain_columns(
-    names: list[str], body: list[list[str]], separator: str, options: Options
-) -> list[int]:
+def _value_columns(names: list[str], body: list[list[str]], options: Options) -> _Columns:
     """The columns of raw rows that Arrow may parse as numbers. Names must stay text."""
-    has_commas = any(re.search(r"\d,\d", cell) for row in body for cell in row)
-    if not options.by or has_commas or separator == ";" or options.decimal == ",":
-        return []
-    texts = {key(name) for name in [*options.by, *options.roles, with_role("variable", names)]}
-    plain = re.compile(r"(?:-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][+-]?\d+)?|NA|)")
-    columns = dict(enumerate(zip(*body, strict=False)))
-    return [
-        j
-        for j, name in enumerate(names)
-        if key(name) not in texts and all(map(plain.fullmatch, columns.get(j, ["?"])))
-    ]
+    named = [*options.by, *options.roles, *options.ignore, with_role("variable", names)]
+    texts, columns = set(map(key, named)), zip(names, zip(*body, strict=False), strict=False)
+    return {j: cells for j, (name, cells) in enumerate(columns) if key(name) not in texts}
 
 
-def _parsed(content: bytes, separator: str, skip: int, width: int, plain: list[int]) -> Any:
+def _decimal_mark(columns: _Columns, separator: str, options: Options) -> tuple[str | None, str]:
+    """The mark that the first rows prove, if any, and the one that is safe to parse with."""
+    cells = pd.Series(list(chain(*zip(*columns.values(), strict=True))), dtype="str")
+    shown = {options.decimal} if options.decimal else marks_shown(cells)[0]
+    if len(shown) == 1:
+        return min(shown), min(shown)
+    return None, _NO_MARK if separator == ";" or cells.str.contains(r"\d,\d").any() else "."
+
+
+def _parsed(
+    content: Content, separator: str, skip: int, width: int, plain: list[int], mark: str
+) -> Any:
     """Every row after `skip` lines, with short rows padded. Columns not `plain` are text."""
     uneven: dict[int, str] = {}
 
@@ -161,25 +175,28 @@ def _parsed(content: bytes, separator: str, skip: int, width: int, plain: list[i
 
     text = pa.dictionary(pa.int32(), pa.string()) if plain else pa.large_string()  # names repeat
     types = {str(j): pa.float64() if j in plain else text for j in range(width)}
-    cells = pa.csv.read_csv(
-        pa.BufferReader(content),
-        pa.csv.ReadOptions(
-            use_threads=bool(plain),  # threads do not number the uneven rows
-            block_size=_BLOCK_BYTES if plain else min(len(content) + 1, 64 * _BLOCK_BYTES),
-            skip_rows=skip,
-            column_names=list(types),
-        ),
-        pa.csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=b'"' in content,
-            ignore_empty_lines=False,
-            invalid_row_handler=None if plain else set_aside,
-        ),
-        pa.csv.ConvertOptions(column_types=types, null_values=MISSING),
-    ).to_pandas(split_blocks=True, self_destruct=True)
-    if b'"' in content:
-        texts = [pd.Series(uneven, dtype="str"), *(cells[j] for j in types if types[j] == text)]
-        if any(column.str.contains("[\r\n]").any() for column in texts):
+    with _opened(content) as source:
+        has_quotes = any(b'"' in block for block in iter(partial(source.read, _BLOCK_BYTES), b""))
+        source.seek(0)
+        cells = pa.csv.read_csv(
+            source,
+            pa.csv.ReadOptions(
+                use_threads=bool(plain),  # threads do not number the uneven rows
+                block_size=_BLOCK_BYTES if plain else min(source.size() + 1, 256 * _BLOCK_BYTES),
+                skip_rows=skip,
+                column_names=list(types),
+            ),
+            pa.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=has_quotes,
+                ignore_empty_lines=False,
+                invalid_row_handler=None if plain else set_aside,
+            ),
+            pa.csv.ConvertOptions(column_types=types, null_values=MISSING, decimal_point=mark),
+        ).to_pandas(split_blocks=True, self_destruct=True)
+    if has_quotes:
+        texts = [cells[j].cat.categories if plain else cells[j] for j in types if types[j] == text]
+        if any(t.str.contains("[\r\n]").any() for t in [pd.Series(uneven, dtype="str"), *texts]):
             _check_quotes(content, separator)
     if not uneven:
         return cells
@@ -190,20 +207,21 @@ def _parsed(content: bytes, separator: str, skip: int, width: int, plain: list[i
     return pd.concat([cells, pd.DataFrame(padded, list(rows), list(types), "str")]).sort_index()
 
 
-def _check_quotes(content: bytes, separator: str) -> None:
+def _check_quotes(content: Content, separator: str) -> None:
     """A cell may run over several lines only if its quotation marks close as they should."""
-    csv.field_size_limit(max(csv.field_size_limit(), min(len(content), 2**31 - 1)))
-    reader = csv.reader(_lines(content), delimiter=separator, strict=True)
-    while True:
-        line = reader.line_num + 1
-        try:
-            if next(reader, None) is None:
-                return
-        except csv.Error:
-            if reader.line_num > line:
-                raise ValueError(
-                    f"Row {line} opens a quotation mark and never closes it."
-                ) from None
+    csv.field_size_limit(max(csv.field_size_limit(), min(_opened(content).size(), 2**31 - 1)))
+    with _lines(content) as lines:
+        reader = csv.reader(lines, delimiter=separator, strict=True)
+        while True:
+            line = reader.line_num + 1
+            try:
+                if next(reader, None) is None:
+                    return
+            except csv.Error:
+                if reader.line_num > line:
+                    raise ValueError(
+                        f"Row {line} opens a quotation mark and never closes it."
+                    ) from None
 
 
 def _refuse_extra_cells(rows: Any) -> None:
