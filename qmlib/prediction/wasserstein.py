@@ -106,7 +106,8 @@ class WassersteinRegression(Regressor):
         if self._is_number:
             means, centred = observed[:, 0], np.zeros((len(table), 1, 1))
         else:
-            columns = table.select([*self._variables, self._response]).distributions
+            by_name = dict(zip(table.variables, table.distributions, strict=True))
+            columns = [by_name[name] for name in (*self._variables, self._response)]
             means, centred = columns[-1].moments()[:, 0], centred_coordinates(columns)
             index += [("spread", name) for name in self._variables]
         numbers = np.column_stack([*terms.values(), means])

@@ -45,6 +45,8 @@ class QuantileTable(Container):
     objects, variables : lists of names, optional
     distributions : list of Distributions, optional
         The whole distributions that `values` is a view of, one entry for each variable.
+    copy : bool, default True
+        Copy `values`. False saves memory, but the array must then never be changed.
 
     Attributes
     ----------
@@ -75,9 +77,10 @@ class QuantileTable(Container):
         variables: Iterable[Any] | None = None,
         *,
         distributions: Iterable[Distributions] | None = None,
+        copy: bool = True,
     ) -> None:
         self._levels = as_levels(levels)
-        self._values = read_only(np.array(values, dtype=float, order="C"))
+        self._values = read_only(np.array(values, dtype=float, order="C", copy=copy or None))
         shape = np.shape(self._values)
         if len(shape) != 3 or shape[2] != len(self._levels) or 0 in shape:
             raise ValueError(
@@ -171,7 +174,7 @@ class QuantileTable(Container):
         check_table_size(len(samples.objects), len(samples.variables), len(shown))
         quantiles, counts, columns = zip(*samples.summaries(shown, levels is None), strict=True)
         names, whole = (samples.objects, samples.variables), columns if levels is None else None
-        table = cls(np.stack(quantiles, axis=1), shown, *names, distributions=whole)
+        table = cls(np.stack(quantiles, axis=1), shown, *names, distributions=whole, copy=False)
         return table.with_counts(np.stack(counts, axis=1))
 
     @classmethod
@@ -256,21 +259,24 @@ class QuantileTable(Container):
         if np.array_equal(kept, np.arange(len(self.variables))):
             return self
         names = [self.variables[j] for j in kept]
-        whole = self._whole and [self._whole[j] for j in kept]
-        return self._like(self.values[:, kept], self.levels, whole, names, self.counts[:, kept])
+        values, whole = self.values.take(kept, 1), self._whole and [self._whole[j] for j in kept]
+        return self._like(values, self.levels, whole, names, self.counts[:, kept])
 
-    def with_variables(self, other: "QuantileTable") -> Self:
-        """Append the variables of another table on the same objects. Nothing is lost."""
-        both: list[QuantileTable] = [self, require_table(other)[self.objects]]
-        levels, whole = _common_levels(both), None
-        if not _are_all_quantiles_at(levels, both):
-            whole = self.distributions + both[1].distributions
-        values = np.concatenate([table._quantiles(levels) for table in both], axis=1)
-        counts = np.hstack([table.counts for table in both])
-        joined = self._like(values, levels, whole, self.variables + other.variables, counts)
-        if other._attributes is None:
+    def with_variables(self, *others: "QuantileTable") -> Self:
+        """Append the variables of other tables on the same objects. Nothing is lost."""
+        tables: list[QuantileTable] = [self]
+        for other in map(require_table, others):
+            tables.append(other if other.objects == self.objects else other[self.objects])
+        levels, whole = _common_levels(tables), None
+        if not _are_all_quantiles_at(levels, tables):
+            whole = [column for table in tables for column in table.distributions]
+        values = np.concatenate([table._quantiles(levels) for table in tables], axis=1)
+        variables = [name for table in tables for name in table.variables]
+        counts = np.hstack([table.counts for table in tables])
+        joined = self._like(values, levels, whole, variables, counts)
+        if all(other._attributes is None for other in others):
             return joined
-        attributes = pd.concat([table.attributes for table in both], axis=1)
+        attributes = pd.concat([table.attributes for table in tables], axis=1)
         return joined.with_attributes(attributes.loc[:, ~attributes.columns.duplicated()])
 
     def with_counts(self, counts: ArrayLike) -> Self:
@@ -353,7 +359,7 @@ class QuantileTable(Container):
     def _take(self, rows: NDArray[np.intp], names: Sequence[str]) -> Self:
         whole = self._whole and [column.take(rows) for column in self._whole]
         values, variables = self.values[rows], self.variables
-        picked = type(self)(values, self.levels, names, variables, distributions=whole)
+        picked = type(self)(values, self.levels, names, variables, distributions=whole, copy=False)
         return picked.with_counts(self.counts[rows])
 
     def _like(
@@ -366,7 +372,7 @@ class QuantileTable(Container):
     ) -> Self:
         """The same objects, with their attributes, described anew."""
         variables = self.variables if variables is None else variables
-        table = type(self)(values, levels, self.objects, variables, distributions=whole)
+        table = type(self)(values, levels, self.objects, variables, distributions=whole, copy=False)
         table._attributes = self._attributes
         return table.with_counts(self.counts if counts is None else counts)
 

@@ -116,11 +116,8 @@ LAYOUTS: dict[str, Callable[[Columns, Roles, pd.DataFrame], QuantileTable]] = {
 
 
 def side_by_side(tables: Sequence[QuantileTable]) -> QuantileTable:
-    """Join variables by halves, since joining them one by one would copy each many times."""
-    half = len(tables) // 2
-    if not half:
-        return tables[0]
-    return side_by_side(tables[:half]).with_variables(side_by_side(tables[half:]))
+    """One table with the variables of all."""
+    return tables[0].with_variables(*tables[1:])
 
 
 def _numbers(columns: Columns, rows: pd.DataFrame, blocks: list[list[str]]) -> pd.DataFrame:

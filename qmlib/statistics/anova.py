@@ -63,11 +63,12 @@ def simultaneous_intervals(
 
     Each is a Welch interval. Their common level comes from shuffling the residuals.
     """
-    centred = design.centred(values - values[0])
-    effects = design.effect_weights @ design.sums(centred)
-    residuals = centred - design.centred(effects[design.group])
+    residuals = design.centred(values - values[0])
+    rounding = 1e-9 * np.abs(residuals).max(axis=0)
+    effects = design.effect_weights @ design.sums(residuals)
+    residuals -= design.centred(effects[design.group])
     units, sizes = residuals.std(axis=0), design.sizes[:, None]
-    varies = units > 1e-9 * np.abs(centred).max(axis=0)
+    varies = units > rounding
     weights = contrasts @ design.effect_weights
     weights -= weights @ sizes / len(values)  # centred sums add up to 0, so any shift is allowed
 
@@ -82,8 +83,8 @@ def simultaneous_intervals(
         estimates, errors, freedom = welch(sums)
         return stdtr(freedom, -np.abs(estimates) / errors).min(axis=(1, 2), initial=0.5)
 
-    scaled = residuals[:, varies] / units[varies]
-    powers = np.hstack([scaled, scaled**2])
+    residuals = np.ascontiguousarray(residuals[:, varies] / units[varies])
+    powers = np.hstack([residuals, residuals**2])
     tails = design.shuffled(powers, smallest_tail, permutations, random)
     _, errors, freedom = welch(design.sums(powers))
     margins = np.zeros((len(contrasts), len(units)))

@@ -91,9 +91,9 @@ class DistributionPCA(TransformerMixin, Estimator):
         self.components_ = pca.components_[: self.n_components_]
         self.explained_variance_ = pca.explained_variance_[: self.n_components_]
         self.explained_variance_ratio_ = ratios[: self.n_components_]
-        squares = pd.DataFrame(self.components_.T**2, columns=self.get_feature_names_out())
-        shares = squares.groupby(self.coordinates_.variable_of).sum()
-        self.variable_shares_ = shares.set_axis(list(self.coordinates_.variables))
+        shares = [np.bincount(self.coordinates_.variable_of, axis**2) for axis in self.components_]
+        names = self.get_feature_names_out(), list(self.coordinates_.variables)
+        self.variable_shares_ = pd.DataFrame(np.array(shares), *names).T
         self.scores_ = self._scores(points, objects.index)
         return self
 

@@ -59,7 +59,7 @@ class Design:
         random: np.random.Generator,
     ) -> Floats:
         """A row of statistics for each shuffle, from the sums (shuffles × groups × columns)."""
-        order = np.argsort(self.block, kind="stable")
+        order = np.argsort(self.block, kind="stable") if self.block.any() else slice(None)
         values, group = read_only(values[order]), read_only(self.group[order], np.int64)
         firsts = read_only(np.searchsorted(self.block[order], self.block[order]), np.int64)
         per_shuffle = max(len(values), len(self.sizes) * values.shape[1])
