@@ -2,11 +2,14 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from qmlib.core.paths import DATA
+from qmlib.core.types import Floats
 
 PUBLISHED = DATA / "published"
 VERDICTS = ("match", "close", "inferred", "given", "erratum", "stand-in", "not reproduced")
@@ -41,6 +44,11 @@ def printed(paper: str, item: str) -> pd.DataFrame:
     """An item as text, so that each number keeps its printed precision."""
     path = PUBLISHED / paper / f"{file_stem(item)}.csv"
     return pd.read_csv(path, index_col=0, dtype=str, keep_default_na=False)
+
+
+def interval_ends(cells: Iterable[str]) -> Floats:
+    """A row with the two ends of each printed interval, such as "[40, 77]"."""
+    return np.array([cell.strip("[]").split(",") for cell in cells], float)
 
 
 def recorded_differences(paper: str, item: str) -> dict[str, Difference]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from qmlib.datasets.downloads import HARDWOOD, fetch
-from qmlib.datasets.published import printed
+from qmlib.datasets.published import interval_ends, printed
 from qmlib.quantiles.levels import SEVEN_LEVELS, level_name
 from qmlib.quantiles.table import QuantileTable
 
@@ -60,7 +60,7 @@ def oil_measurements(camellia_gravity: float = 0.916) -> QuantileTable:
     Table 1 starts Camellia's specific gravity at 0.914, but the paper computes with 0.916.
     """
     cells = printed("quantile", "Table 1").drop(columns="Major acids")
-    ends = np.array([[cell.strip("[]").split(",") for cell in row] for row in cells.values], float)
+    ends = np.array([interval_ends(row) for row in cells.values])
     ends[cells.index.get_loc("Camellia"), 0, 0] = camellia_gravity
     return QuantileTable(ends, (0, 1), cells.index, cells.columns)
 

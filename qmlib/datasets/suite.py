@@ -4,9 +4,8 @@ Each object is a point (a, b) of the unit square, and a family turns the point i
 A set has 1 to 6 clusters, of equal or unequal sizes and spreads, and sometimes two strays.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,12 +57,6 @@ class Case:
     truth: NDArray[np.intp]
 
 
-def suite(families: Iterable[str], seeds: Iterable[int]) -> Iterator[Case]:
-    """Twelve sets for each family and seed: 1 to 6 clusters, exact and sampled."""
-    for family, seed, count, sampled in product(families, seeds, range(1, 7), (False, True)):
-        yield draw_case(family, count, sampled, seed)
-
-
 def draw_case(family: str, n_clusters: int, sampled: bool, seed: int) -> Case:
     """Draw a set; a sampled one has histograms of 200 to 2,000 values in place of formulas."""
     rng = np.random.default_rng([seed, list(FAMILIES).index(family), n_clusters, sampled])
@@ -91,14 +84,6 @@ def draw_case(family: str, n_clusters: int, sampled: bool, seed: int) -> Case:
         values = round(200 * 10 ** rng.random())
         masses = rng.multinomial(values, masses) / values
     return Case(family, n_clusters, DensitySet.from_histograms(masses, _EDGES), truth)
-
-
-def two_clusters(size: int, separation: float, seed: int) -> Case:
-    """Normal densities whose means scatter round two centres, `separation` deviations apart."""
-    truth = np.repeat([0, 1], size)
-    means = 0.35 + 0.02 * (separation * truth + np.random.default_rng(seed).normal(size=2 * size))
-    masses = _bell(_X, means[:, None], 0.08)
-    return Case("two clusters", 2, DensitySet.from_histograms(masses, _EDGES), truth)
 
 
 def _centres(rng: np.random.Generator, count: int, on_a_line: bool) -> tuple[Floats, float]:

@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,23 +22,23 @@ app = typer.Typer(
 )
 
 
+def _option(metavar: str, text: str, *flags: str, **settings: Any) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=text, **settings)
+
+
 @app.command()
 def reproduce(
     notebooks: Annotated[
         list[str] | None,
         typer.Argument(metavar="[NOTEBOOK]...", help="Numbers or names, such as 02. Default: all."),
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where to write. Default: figures/.")
-    ] = None,
+    out: Annotated[Path | None, _option("DIR", "Where to write. Default: figures/.")] = None,
     strict: Annotated[
         bool, typer.Option("--strict", help="Fail, rather than skip, if data cannot be had.")
     ] = False,
     parameter: Annotated[
         list[str] | None,
-        typer.Option(
-            "--parameter", "-p", metavar="NAME=VALUE", help="Set one, such as figure_format=pdf."
-        ),
+        _option("NAME=VALUE", "Set one, such as figure_format=pdf.", "--parameter", "-p"),
     ] = None,
 ) -> None:
     """Run the notebooks and write every table and figure."""
@@ -47,12 +48,9 @@ def reproduce(
         run(notebooks or (), out, dict(map(_assignment, parameter or ())), strict, typer.echo)
 
 
-def _option(metavar: str, text: str, **settings: Any) -> Any:
-    return typer.Option(metavar=metavar, help=text, **settings)
-
-
 @app.command()
 def analyze(
+    context: typer.Context,
     path: Annotated[
         Path,
         typer.Argument(
@@ -67,8 +65,9 @@ def analyze(
     label: Annotated[
         str | None, _option("COLUMN", "Known groups, to test, to learn and to assign.")
     ] = None,
-    clusters: Annotated[
-        int | None, _option("K", "The number of clusters. Default: found from the data.", min=1)
+    n_clusters: Annotated[
+        int | None,
+        _option("K", "The number of clusters. Default: found from the data.", "--clusters", min=1),
     ] = None,
     response: Annotated[str | None, _option("VARIABLE", "Predict it from the others.")] = None,
     weights: Annotated[str | None, _option("COLUMN", "The weight of each raw row.")] = None,
@@ -76,8 +75,9 @@ def analyze(
     decimal: Annotated[str | None, _option("MARK", "'.' or ',', if 1,234 reads both ways.")] = None,
     encoding: Annotated[str | None, _option("NAME", "Such as cp1252. Default: utf-8.")] = None,
     layout: Annotated[str | None, _option("NAME", "raw, points, quantiles or histograms.")] = None,
-    variable: Annotated[
-        list[str] | None, _option("NAME", "Read only this variable or column. Repeat for more.")
+    variables: Annotated[
+        list[str] | None,
+        _option("NAME", "Read only this variable or column. Repeat for more.", "--variable"),
     ] = None,
     ignore: Annotated[list[str] | None, _option("COLUMN", "Leave it out. Repeat for more.")] = None,
     role: Annotated[
@@ -106,23 +106,10 @@ def analyze(
     # The matrices are small, and idle BLAS threads spin while qmlib's own threads work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-    options: dict[str, Any] = {
-        "by": by or None,
-        "label": label,
-        "n_clusters": clusters,
-        "response": response,
-        "weights": weights,
-        "sheet": sheet,
-        "decimal": decimal,
-        "encoding": encoding,
-        "layout": layout,
-        "variables": variable or None,
-        "ignore": ignore or None,
-        "bounds": bounds and list(bounds),
-        "edges": edges,
-        "frequency": frequency,
-        "missing": missing,
-        "min_rows": min_rows,
+    options = {
+        name: list(value) if isinstance(value, tuple) else value
+        for name, value in context.params.items()
+        if name not in ("path", "out", "role") and value not in ((), [])
     }
     with _plain_errors():
         options["roles"] = dict(map(_role, role or ())) or None
@@ -131,9 +118,7 @@ def analyze(
 
 @app.command()
 def rebuild_histograms(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the histograms.")] = Path(
-        "data/derived"
-    ),
+    out: Annotated[Path, _option("DIR", "Where to write the histograms.")] = Path("data/derived"),
 ) -> None:
     """Recompute the per-image histograms from the images."""
     from qmlib.datasets.image_sets import rebuild_histograms as rebuild
@@ -165,6 +150,9 @@ def _plain_errors() -> Iterator[None]:
     from qmlib.datasets.downloads import DataUnavailableError
     from qmlib.workbook.execution import NotebookError
 
+    # On Windows, output sent to a file or a pipe has a code page that lacks many letters.
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         yield

@@ -117,10 +117,6 @@ class Executor:
         return kernel
 
 
-def parameter_names(notebook: Path) -> set[str]:
-    return set(papermill.inspect_notebook(nbformat.read(notebook, 4)))
-
-
 def as_bytes(notebook: NotebookNode) -> bytes:
     """The notebook as Jupyter saves it, with its code cells numbered from 1."""
     code_cells = [cell for cell in notebook.cells if cell.cell_type == "code"]

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 import pandas as pd
 
-from qmlib.datasets.published import printed
+from qmlib.datasets.published import interval_ends, printed
 from qmlib.quantiles.blocks import Blocks
 
 
@@ -15,7 +14,8 @@ def paper_layout(
     """A row per response interval and a column per variable; most cells are empty."""
     cells = {
         name: dict(zip(map(tuple, blocks.responses), map(tuple, blocks.values), strict=True))
-        for name, blocks in ((name, found[name]) for name in variables)
+        for name, blocks in found.items()
+        if name in variables
     }
     spans = sorted({span for blocks in cells.values() for span in blocks})
     rows = [[cells[name].get(span, "") for name in variables] for span in spans]
@@ -27,8 +27,7 @@ def printed_blocks(table_number: int) -> dict[str, Blocks]:
     """One of the paper's lookup tables, ready for looking values up."""
     frame = printed("quantile", f"Table {table_number}")
     filled = {name: frame[name][frame[name] != ""] for name in frame.columns}
-    return {name: Blocks(_ends(cells), _ends(cells.index)) for name, cells in filled.items()}
-
-
-def _ends(cells: pd.Series | pd.Index) -> np.ndarray:
-    return np.array([cell.strip("[]").split(",") for cell in cells], float)
+    return {
+        name: Blocks(interval_ends(cells), interval_ends(cells.index))
+        for name, cells in filled.items()
+    }

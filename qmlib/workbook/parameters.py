@@ -16,12 +16,18 @@ def declared(notebook: Path) -> dict[str, Any]:
     return nbformat.read(notebook, 4).metadata.get("qmlib", {})
 
 
-def default_parameters(notebook: Path) -> dict[str, str]:
+def parameters_of(notebook: Path) -> dict[str, str]:
     """The source text of each value in the parameters cell."""
     from papermill import inspect_notebook  # slow to import, and of no use to a running notebook
 
     found = inspect_notebook(nbformat.read(notebook, 4))
-    return {name: found[name]["default"] for name in found if name not in _CHANGE_NO_RESULT}
+    return {name: found[name]["default"] for name in found}
+
+
+def default_parameters(notebook: Path) -> dict[str, str]:
+    """Those of the notebook's parameters that can change a result."""
+    found = parameters_of(notebook)
+    return {name: found[name] for name in found if name not in _CHANGE_NO_RESULT}
 
 
 def changed_parameters() -> dict[str, Any]:

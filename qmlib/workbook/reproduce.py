@@ -14,8 +14,8 @@ from nbformat import NotebookNode
 from qmlib.core import paths
 from qmlib.core.files import locked, move_aside, write_whole
 from qmlib.datasets.downloads import DataUnavailableError, fetch
-from qmlib.workbook.execution import Executor, as_bytes, parameter_names
-from qmlib.workbook.parameters import NOTEBOOK_PATH, declared, default_parameters
+from qmlib.workbook.execution import Executor, as_bytes
+from qmlib.workbook.parameters import NOTEBOOK_PATH, declared, default_parameters, parameters_of
 from qmlib.workbook.scorecard import SCORECARD, read_scorecard, update_scorecard
 
 INDEX = "00_start_here"
@@ -74,7 +74,7 @@ def fetch_downloads(notebook: Path) -> None:
 
 def _check_parameters(notebooks: Sequence[Path], parameters: Mapping[str, Any]) -> None:
     for name in parameters:
-        known = set().union(*map(parameter_names, notebooks)) - {"output_dir"}
+        known = set().union(*map(parameters_of, notebooks)) - {"output_dir"}
         if name not in known:
             choices = ", ".join(sorted(known))
             raise ValueError(f"There is no parameter {name!r} to set. Choose from {choices}.")
@@ -111,14 +111,14 @@ def _run_all(
     executed: dict[str, NotebookNode] = {}
 
     def run(notebook: Path) -> NotebookNode:
-        offered = {**parameters, "output_dir": str(scratch / notebook.stem)}
-        known = parameter_names(notebook)
-        settings = {name: value for name, value in offered.items() if name in known}
+        known = parameters_of(notebook)
+        chosen = {name: value for name, value in parameters.items() if name in known}
+        local = {"output_dir": str(scratch / notebook.stem)} if "output_dir" in known else {}
         if parameters:  # without any, the values in the parameters cell are the defaults
-            settings[NOTEBOOK_PATH] = str(notebook)
-        result = executor.run(notebook, settings)
+            local[NOTEBOOK_PATH] = str(notebook)
+        result = executor.run(notebook, chosen | local)
         result.metadata["qmlib"] = declared(notebook) | {"defaults": default_parameters(notebook)}
-        return _without_local_paths(result)
+        return _showing_only(chosen, result)
 
     def record(notebook: Path, result: NotebookNode) -> None:
         executed[notebook.stem] = result
@@ -138,12 +138,12 @@ def _run_all(
     return executed
 
 
-def _without_local_paths(notebook: NotebookNode) -> NotebookNode:
-    local = ("output_dir =", f"{NOTEBOOK_PATH} =")
+def _showing_only(chosen: Mapping[str, Any], notebook: NotebookNode) -> NotebookNode:
+    """Keep the reader's parameters in the cell that papermill adds, but not this run's paths."""
     for cell in [cell for cell in notebook.cells if cell.id == "injected-parameters"]:
-        kept = [line for line in cell.source.splitlines() if not line.startswith(local)]
-        cell.source = "\n".join(kept)
-        if all(line.startswith("#") for line in kept):
+        lines = [f"{name} = {value!r}" for name, value in chosen.items()]
+        cell.source = "\n".join(["# Parameters", *lines])
+        if not chosen:
             notebook.cells.remove(cell)
     return notebook
 

@@ -1,11 +1,13 @@
 """AutoClustering beside k-means, by the adjusted Rand index against the known classes."""
 
 import tempfile
+from itertools import product, starmap
 
 import labelled
 import numpy as np
 import pandas as pd
 from accuracy_classifier import blended_materials
+from scipy.stats import norm
 from sklearn import datasets
 from sklearn.metrics import adjusted_rand_score
 
@@ -24,6 +26,14 @@ def agreement(table, classes):
         "k-means told": k_means(points, [count]),
     }
     return {method: adjusted_rand_score(classes, labels) for method, labels in found.items()}
+
+
+def two_clusters(size, separation, seed):
+    """Normal densities whose means scatter round two centres, `separation` deviations apart."""
+    truth, edges = np.repeat([0, 1], size), np.linspace(0, 1, 65)
+    means = 0.35 + 0.02 * (separation * truth + np.random.default_rng(seed).normal(size=2 * size))
+    masses = norm.pdf((edges[1:] + edges[:-1]) / 2, means[:, None], 0.08)
+    return DensitySet.from_histograms(masses, edges)
 
 
 def grouped(rows, by, kind, variables):
@@ -116,7 +126,7 @@ def simulations(runs=100):
         "The same, 4 variables": (1, lambda: intervals(normal((30, 4)))),
         "Two groups of 30 densities, 4 standard deviations apart": (
             2,
-            lambda: suite.two_clusters(30, 4, random.integers(2**31)).densities,
+            lambda: two_clusters(30, 4, random.integers(2**31)),
         ),
         "The same as intervals": (2, lambda: intervals(normal(60) + np.repeat([0, 4], 30))),
     }
@@ -124,9 +134,10 @@ def simulations(runs=100):
         name: [AutoClustering().fit(draw()).n_clusters_ == count for _ in range(runs)]
         for name, (count, draw) in trials.items()
     }
+    settings = product(suite.FAMILIES, range(1, 7), [False, True], [0, 1])
     right["The synthetic suite of notebook 13, seeds 0 and 1"] = [
         AutoClustering().fit(case.densities).n_clusters_ == case.n_clusters
-        for case in suite.suite(suite.FAMILIES, [0, 1])
+        for case in starmap(suite.draw_case, settings)
     ]
     rows = {name: (len(hits), f"{np.mean(hits):.0%}") for name, hits in right.items()}
     return pd.DataFrame(rows, ["Runs", "Right count"]).T.rename_axis("Input")

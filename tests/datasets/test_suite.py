@@ -1,8 +1,10 @@
+from itertools import product, starmap
+
 import numpy as np
 import pytest
 
 from qmlib import AutoClustering, pairwise_width
-from qmlib.datasets.suite import FAMILIES, STRAY, draw_case, suite
+from qmlib.datasets.suite import FAMILIES, STRAY, draw_case
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -21,7 +23,8 @@ def test_the_seed_fixes_the_set():
 
 
 def test_the_count_is_right_in_nine_sets_of_ten():
-    cases = suite(["normal", "uniform chains", "Student", "bivariate"], [100])
+    families = ["normal", "uniform chains", "Student", "bivariate"]
+    cases = starmap(draw_case, product(families, range(1, 7), [False, True], [100]))
     right = [AutoClustering().fit(case.densities).n_clusters_ == case.n_clusters for case in cases]
     assert len(right) == 48
     assert np.mean(right) >= 0.9

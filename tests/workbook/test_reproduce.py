@@ -173,3 +173,15 @@ def test_two_runs_at_once_both_enter_the_scorecard(add, tmp_path):
     processes = [start(tmp_path, name) for name in ("01", "02")]
     assert [process.communicate()[1] for process in processes] == ["", ""]
     assert (tmp_path / "out/scorecard.csv").read_text().count("match") == 2
+
+
+def test_the_index_runs_last_on_the_scorecard_that_will_be_published(add, tmp_path):
+    header = "paper,item,cell,printed,computed,verdict,reason\n"
+    kept, old, new = (f"quantile,Table {n},{cell},1,1,match,\n" for n, cell in ("1a", "2b", "2c"))
+    add("00_start_here", "print((folder.parent / 'scorecard.csv').read_text(), end='')")
+    add("01_a", f"(folder.parent / 'scorecard.csv').write_text({header + new!r})")
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/scorecard.csv").write_text(header + kept + old)
+    reproduce(out=tmp_path / "out")
+    [seen] = nbformat.read(tmp_path / "out/notebooks/00_start_here.ipynb", 4).cells[-1].outputs
+    assert seen.text == (tmp_path / "out/scorecard.csv").read_text() == header + kept + new

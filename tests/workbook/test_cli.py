@@ -1,0 +1,37 @@
+"""What the command passes on to `analyze`, which is replaced here."""
+
+import pytest
+from typer.testing import CliRunner
+
+from qmlib.workbook.cli import app
+
+
+@pytest.fixture
+def given(monkeypatch):
+    given = {}
+
+    def analyze(path, out, options, say):
+        given.update({name: value for name, value in options.items() if value is not None})
+        say(f"Analysing {path}")
+
+    monkeypatch.setattr("qmlib.workbook.analyze.analyze", analyze)
+    return given
+
+
+def test_options_arrive_under_the_names_of_read_table(given):
+    options = "--by a --by b --clusters 3 --variable x --bounds 0 9 --role c=lower --min-rows 2"
+    CliRunner().invoke(app, ["analyze", "table.csv", "--out", "here", *options.split()])
+    assert given == {
+        "by": ["a", "b"],
+        "n_clusters": 3,
+        "variables": ["x"],
+        "bounds": [0, 9],
+        "roles": {"c": "lower"},
+        "min_rows": 2,
+    }
+
+
+def test_a_name_that_the_output_cannot_encode_does_not_stop_the_command(given):
+    result = CliRunner(charset="cp1252").invoke(app, ["analyze", "Łódź.csv"])
+    assert (result.exit_code, given) == (0, {})
+    assert result.output == "Analysing \\u0141ód\\u017a.csv\n"
