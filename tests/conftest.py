@@ -1,3 +1,4 @@
+import gc
 import os
 
 import matplotlib
@@ -7,6 +8,7 @@ from hypothesis import settings
 
 from qmlib.datasets.downloads import HARDWOOD, DataUnavailableError, fetch
 
+gc.set_threshold(50_000)  # as the runner's kernels do, which saves a tenth of the time
 matplotlib.use("agg")
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")

@@ -51,3 +51,9 @@ def test_the_package_and_the_command_start_without_the_heavy_libraries():
     program = "import sys, qmlib.workbook.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"numpy", "pandas", "matplotlib", "papermill"} & set(loaded)
+
+
+def test_a_running_notebook_is_spared_the_slow_import_of_nbformat():
+    program = "import sys, qmlib.workbook.chapter, qmlib.report.report; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "nbformat" not in loaded

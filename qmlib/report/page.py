@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from html import escape
 from io import BytesIO
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import mistune
 import PIL.Image
-from nbformat import NotebookNode
+
+if TYPE_CHECKING:  # slow to import, and a running report needs only `image_tag`
+    from nbformat import NotebookNode
 
 _STYLE = Path(__file__).with_name("report.css")
 _PAGE = """<!DOCTYPE html>
@@ -29,7 +32,7 @@ _PAGE = """<!DOCTYPE html>
 """
 
 
-def as_page(notebook: NotebookNode, title: str) -> str:
+def as_page(notebook: "NotebookNode", title: str) -> str:
     """Keep each cell's pictures and HTML outputs, and the prose just above it.
 
     Prose above a cell that shows nothing is left out. That drops the notes on the code, and the
@@ -57,7 +60,7 @@ def image_tag(kind: str, content: bytes, width: float, alt: str) -> str:
     return f'<img src="{source}" {size} alt="{escape(alt)}">'
 
 
-def _as_html(output: NotebookNode) -> str:
+def _as_html(output: "NotebookNode") -> str:
     data = output.get("data", {})
     if "image/png" not in data:
         return str(data.get("text/html", ""))
@@ -65,7 +68,7 @@ def _as_html(output: NotebookNode) -> str:
     return f'<div class="figure">{"".join(images)}</div>'
 
 
-def _tiles(png: bytes, settings: NotebookNode) -> Iterator[str]:
+def _tiles(png: bytes, settings: "NotebookNode") -> Iterator[str]:
     """Cut a figure into its panels, which then flow to suit the width of the page."""
     whole = PIL.Image.open(BytesIO(png))
     for box in settings.tiles:

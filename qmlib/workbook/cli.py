@@ -22,6 +22,16 @@ app = typer.Typer(
 )
 
 
+@app.callback()
+def _prepare() -> None:
+    gc.set_threshold(50_000)  # see the kernel's setting in execution.py
+    # nbformat checks no web address, yet jsonschema would spend a second on their grammar.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    # On Windows, output sent to a file or a pipe has a code page that lacks many letters.
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 def _option(metavar: str, text: str, *flags: str, **settings: Any) -> Any:
     return typer.Option(*flags, metavar=metavar, help=text, **settings)
 
@@ -100,7 +110,6 @@ def analyze(
     ] = None,
 ) -> None:
     """Write a report on your own table or images."""
-    gc.set_threshold(50_000)  # see the kernel's setting in execution.py
     from qmlib.workbook.analyze import analyze as run
 
     # The matrices are small, and idle BLAS threads spin while qmlib's own threads work.
@@ -150,9 +159,6 @@ def _plain_errors() -> Iterator[None]:
     from qmlib.datasets.downloads import DataUnavailableError
     from qmlib.workbook.execution import NotebookError
 
-    # On Windows, output sent to a file or a pipe has a code page that lacks many letters.
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         yield

@@ -1,10 +1,10 @@
 """What a notebook declares in its metadata, and which of its parameters a reader has changed."""
 
+import json
 from ast import literal_eval
 from pathlib import Path
 from typing import Any
 
-import nbformat
 from IPython import get_ipython
 
 NOTEBOOK_PATH = "__session__"  # the variable in which JupyterLab gives a kernel its notebook
@@ -13,12 +13,13 @@ _CHANGE_NO_RESULT = ("output_dir", "figure_format")
 
 def declared(notebook: Path) -> dict[str, Any]:
     """The notebook's `downloads`, and its `defaults` as `qmlib reproduce` last recorded them."""
-    return nbformat.read(notebook, 4).metadata.get("qmlib", {})
+    return json.loads(notebook.read_bytes())["metadata"].get("qmlib", {})
 
 
 def parameters_of(notebook: Path) -> dict[str, str]:
     """The source text of each value in the parameters cell."""
-    from papermill import inspect_notebook  # slow to import, and of no use to a running notebook
+    import nbformat  # both are slow to import, and of no use to a running notebook
+    from papermill import inspect_notebook
 
     found = inspect_notebook(nbformat.read(notebook, 4))
     return {name: found[name]["default"] for name in found}
