@@ -16,6 +16,12 @@ settings.load_profile("quick")
 pytest_plugins = ["tests.notebook_checks"]
 
 
+def pytest_collection_modifyitems(items):
+    """Begin with the files that start kernels, so that the workers end together on quick ones."""
+    slow = ("notebooks/", "tests/workbook/", "tests/test_")
+    items.sort(key=lambda item: not item.nodeid.startswith(slow))
+
+
 @pytest.fixture(autouse=True)
 def close_figures():
     """A figure left open would become the next test's current one."""
