@@ -18,7 +18,7 @@ CHOICES = {
 LIMITS = {
     "bytes": 4_000_000_000,  # of text
     "bytes when unpacked": 500_000_000,  # of a workbook
-    "cells": 500_000_000,  # of a single Parquet file
+    "cells": 500_000_000,  # of Parquet files that are not raw rows
     "columns": 20_000,
 }
 _FLAGS = {"variables": "--variable", "roles": "--role", "min_rows": "--min-rows"}

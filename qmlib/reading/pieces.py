@@ -1,4 +1,4 @@
-"""Raw rows that need not fit in memory: a folder of Parquet files, or a Dask DataFrame.
+"""Raw rows that need not fit in memory: Parquet files, or a Dask DataFrame.
 
 The rows are dealt into pieces by the name of their object, so that each piece can be summarised
 alone.
@@ -17,9 +17,10 @@ import pyarrow as pa
 from qmlib.core.progress import progress
 from qmlib.reading.names import read_names, spelling_key
 from qmlib.reading.raw_rows import Summary
-from qmlib.reading.sources import arrow_cells, frame_cells, parquet_dataset
+from qmlib.reading.sources import arrow_cells, frame_cells, is_parquet, parquet_dataset
 
 PIECE_CELLS = 8_000_000
+_FEWEST_PIECES = 3  # fewer would save no memory
 _MOST_PIECES = 200  # each is an open file
 _HEAD_ROWS = 100_000
 _ROW, _PIECE = "qmlib row", "qmlib piece"
@@ -29,9 +30,9 @@ def first_rows(source: Any) -> pd.DataFrame | None:
     """Enough cells to find the layout by, if the source is one to read in pieces."""
     if hasattr(source, "map_partitions"):
         return frame_cells(source.partitions[0].compute().head(_HEAD_ROWS))
-    if isinstance(source, Path) and source.is_dir():
+    if isinstance(source, Path) and is_parquet(source):
         dataset = parquet_dataset(source)
-        if dataset.count_rows() * len(dataset.schema) > PIECE_CELLS:
+        if dataset.count_rows() * len(dataset.schema) > _FEWEST_PIECES * PIECE_CELLS:
             return arrow_cells(next(_batches(dataset)).slice(0, _HEAD_ROWS))
     return None
 
@@ -83,9 +84,9 @@ def _batches(dataset: Any) -> Iterator[pa.Table]:
         yield pa.Table.from_batches(waiting)
 
 
-def _parquet_pieces(folder: Path, by: list[str]) -> Iterator[pd.DataFrame]:
+def _parquet_pieces(source: Path, by: list[str]) -> Iterator[pd.DataFrame]:
     """Deal the rows into temporary files, and then yield the cells of each."""
-    dataset = parquet_dataset(folder)
+    dataset = parquet_dataset(source)
     rows, schema = dataset.count_rows(), dataset.schema
     count = min(rows * len(schema) // PIECE_CELLS + 1, _MOST_PIECES)
     schema = schema.append(pa.field(_ROW, pa.int64()))

@@ -70,7 +70,10 @@ def summarise(cells: pd.DataFrame, roles: Roles, options: Options, record: Recor
 def combine(
     summaries: Sequence[Summary], roles: Roles, options: Options, record: Record
 ) -> tuple[QuantileTable, pd.DataFrame]:
-    """The table of all the pieces, and the columns that are constant within every object."""
+    """The table of all the pieces, and the columns that are constant within every object.
+
+    The summaries give up their tables, so that only one variable is ever held twice.
+    """
     sizes = pd.concat([summary.rows for summary in summaries])
     rows = (sizes.sort_values("first") if len(summaries) > 1 else sizes)["count"]
     constants = pd.concat([summary.constants for summary in summaries], join="inner")
@@ -86,13 +89,12 @@ def combine(
     expected = [] if roles.variable else roles.values
     parts: dict[str, list[QuantileTable]] = {name: [] for name in expected}
     for summary in summaries:
-        for variable, table in summary.tables.items():
-            parts.setdefault(variable, []).append(table)
+        for variable in list(summary.tables):
+            parts.setdefault(variable, []).append(summary.tables.pop(variable))
     record.leave_out([name for name in parts if not parts[name]], "they are empty", note=False)
-    tables = {n: QuantileTable.concatenate(p) if p[1:] else p[0] for n, p in parts.items() if p}
-    varying = {name: table for name, table in tables.items() if name not in constants}
-    if varying and not options.variables:
-        tables = varying
+    found = [name for name in parts if parts[name]]
+    varying = [] if options.variables else [name for name in found if name not in constants]
+    tables = {name: _joined(parts.pop(name)) for name in varying or found}
     if not tables:
         wanted = f"variable {quoted(options.variables)}" if options.variables else "column"
         raise ValueError(f"There is no {wanted} that holds numbers.")
@@ -104,9 +106,12 @@ def combine(
     objects, variables = _complete(has_values.set_axis(rows.index).drop(few), options, record)
     record.rows_per_object = rows[objects].rename(None)
     record.missing = {name: missing[name] for name in variables if missing[name]}
-    picked = [tables[name] for name in variables]
-    picked = [table if list(table.objects) == objects else table[objects] for table in picked]
+    picked = [tables.pop(name)[objects] for name in variables]
     return side_by_side(picked), constants.drop(columns=variables, errors="ignore")
+
+
+def _joined(parts: list[QuantileTable]) -> QuantileTable:
+    return QuantileTable.concatenate(parts) if len(parts) > 1 else parts[0]
 
 
 def _samples(

@@ -65,11 +65,17 @@ def arrow_cells(table: pa.Table) -> pd.DataFrame:
     return frame_cells(frame).set_axis(pd.RangeIndex(1, len(frame) + 1), axis=0)
 
 
-def parquet_dataset(folder: Path) -> Any:
-    """A folder's Parquet files as one table. A subfolder such as site=007 adds a column of text."""
+def is_parquet(path: Path) -> bool:
+    return path.is_dir() or (path.is_file() and path.suffix.lower() in PARQUET)
+
+
+def parquet_dataset(source: Path) -> Any:
+    """A file or a folder of them as one table. A subfolder such as site=007 adds a text column."""
     from pyarrow import dataset
 
-    files = parquet_files(folder)
+    folder, files = (
+        (source, parquet_files(source)) if source.is_dir() else (source.parent, [source])
+    )
     if not files:
         raise ValueError(f"The folder {folder} holds no Parquet files.")
     parts = (part for file in files for part in file.relative_to(folder).parent.parts)
@@ -85,7 +91,7 @@ def parquet_dataset(folder: Path) -> Any:
             partition_base_dir=folder.as_posix(),
         )
     except (pa.ArrowException, OSError) as error:
-        raise ValueError(f"{folder.name} is not a readable Parquet table ({error}).") from None
+        raise ValueError(f"{source.name} is not a readable Parquet table ({error}).") from None
 
 
 def _stored_schema(file: Path) -> pa.Schema:

@@ -8,6 +8,7 @@ from pandas.testing import assert_frame_equal
 
 from qmlib import read_table, read_with_record
 from qmlib.reading import pieces
+from qmlib.reading.options import LIMITS
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +53,14 @@ def test_an_objects_rows_may_be_spread_over_files(tmp_path, monkeypatch, rows, c
     (tmp_path / "README").write_text("Not a table")
     assert_read_as(tmp_path, rows)
     assert_read_as(tmp_path, rows, ["coast", "site"], levels=[0, 0.5, 1], min_rows=250)
+
+
+def test_one_large_file_is_read_in_pieces_past_the_limit_for_cells(tmp_path, monkeypatch, rows):
+    monkeypatch.setattr(pieces, "PIECE_CELLS", 4000)
+    monkeypatch.setitem(LIMITS, "cells", 4000)
+    rows.to_parquet(tmp_path / "rows.parquet")
+    rows[:9].to_parquet(tmp_path / "neighbour.parquet")
+    assert_read_as(tmp_path / "rows.parquet", rows)
 
 
 @pytest.mark.parametrize("cells", [4000, 10**6])
