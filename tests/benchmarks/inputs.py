@@ -43,12 +43,13 @@ def histograms(count, bins=20):
     return frame.assign(count=random.integers(1, 1000, len(frame)))
 
 
-def raw_rows(rows, objects=2000):
-    """An object's number and four variables, in no order."""
+def raw_rows(rows, objects=2000, part=0):
+    """An object's number and four variables, in no order. Each `part` has new rows of them."""
     random = np.random.default_rng(0)
-    owner = random.integers(objects, size=rows)
     centres = random.normal(0, 4, (4, GROUPS))[:, groups(objects)]
     centres += random.normal(0, 0.5, centres.shape)
+    random = np.random.default_rng([1, part])
+    owner = random.integers(objects, size=rows)
     columns = (random.normal(centre[owner]) for centre in centres)
     return pd.DataFrame({"batch": owner, **dict(zip("abcd", columns, strict=True))})
 

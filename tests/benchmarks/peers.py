@@ -25,6 +25,7 @@ from sklearn.exceptions import ConvergenceWarning
 import qmlib
 from qmlib.core.names import in_order_of_appearance
 from qmlib.core.paths import DATA
+from qmlib.datasets.flights import load_flights
 from qmlib.densities.images.densities import FEATURES
 from qmlib.densities.images.filters import blur
 from qmlib.workbook.reproduce import choose
@@ -32,6 +33,7 @@ from qmlib.workbook.studies.better_clustering import k_means, ten_quantiles
 
 HEADER = ("Work", "Peer", "qmlib", "Peer's time", "Speed", "Target", "Met")
 ITERATIONS = 20
+EUROPEAN = {"sep": ";", "decimal": ","}
 
 
 def row(work, peer, ours, theirs, target):
@@ -108,15 +110,25 @@ def samples(scratch):
 
 
 def raw_csv(scratch):
-    path = scratch / "raw_rows.csv"
-    inputs.raw_rows(2_000_000).to_csv(path, index=False)
-    ours, table = timed(lambda: qmlib.read_table(path, by="batch"))
-    theirs, expected = timed(
-        lambda: pd.read_csv(path).groupby("batch", sort=False).quantile(table.levels)
-    )
-    assert_allclose(table.quantile_vectors, expected, atol=1e-12)
-    work = "`read_table`, 2 million raw rows of CSV, 43 levels"
-    yield row(work, "pandas `read_csv`, then `groupby().quantile()`", ours, theirs, 3)
+    """The flights, six times over, are real rows: short numbers, with many ties."""
+    flights = load_flights()[["dest", "air_time", "dep_delay", "arr_delay"]].dropna()
+    flights = pd.concat([flights] * 6)
+    path, usual = scratch / "raw_rows.csv", "pandas `read_csv`, then `groupby().quantile()`"
+    for work, frame, dialect in (
+        ("`read_table`, 2 million raw rows of CSV, 43 levels", inputs.raw_rows(2_000_000), {}),
+        ("the same, of flights", flights, {}),
+        ("the same, with decimal commas", flights, EUROPEAN),
+    ):
+        frame.to_csv(path, index=False, **dialect)
+        by = frame.columns[0]
+        ours, table = timed(lambda by=by: qmlib.read_table(path, by=by))
+        theirs, expected = timed(
+            lambda by=by, dialect=dialect, levels=table.levels: (
+                pd.read_csv(path, **dialect).groupby(by, sort=False).quantile(levels)
+            )
+        )
+        assert_allclose(table.quantile_vectors, expected, atol=1e-12)
+        yield row(work, usual, ours, theirs, 3)
 
 
 def images(scratch):

@@ -3,6 +3,7 @@
 The memory is that of all the job's processes, with Python, its libraries and the input.
 """
 
+import shutil
 import sys
 import time
 
@@ -20,6 +21,25 @@ ESTIMATORS = {
     "ConceptualClustering": ({"n_clusters": 4}, lambda n: inputs.table(n, levels=2), "8 intervals"),
     "FuzzyClustering": ({"n_clusters": 4}, inputs.densities, "256 cells"),
     "AutoClustering": ({}, inputs.densities, "256 cells"),
+}
+
+
+def _maps(kind, table, groups):
+    return len(kind().fit_transform(table)) == len(table)
+
+
+def _predicts(kind, table, groups):
+    return kind(response=table.variables[0]).fit(table).score(table) > 0.5
+
+
+# Each asks its question, and checks the answer.
+QUESTIONS = {
+    "DistributionPCA": _maps,
+    "compare_groups": lambda compare, table, groups: compare(table, groups).pvalue == 0.001,
+    "find_outliers": lambda find, table, groups: not find(table).unusual,
+    "DistributionClassifier": lambda kind, x, y: kind().fit(x, y).score(x, y) > 0.99,
+    "WassersteinRegression": _predicts,
+    "LookupTableRegressor": _predicts,
 }
 
 
@@ -47,22 +67,38 @@ def many_objects(scratch):
 
 def questions(scratch):
     sizes = 10_000, 100_000
-    for name in ("compare_groups", "find_outliers", "DistributionClassifier"):
+    for name in QUESTIONS:
         results = [apart(ask, name, size) for size in sizes]
         yield row(f"`{name}`, 8 variables", sizes, "objects", results, 2e9)
 
 
 def many_rows(scratch):
-    """The limit is three times the size of the DataFrame."""
-    sizes, results = (2_000_000, 20_000_000), []
-    for size in sizes:
-        frame, path, out = inputs.raw_rows(size), scratch / f"{size}.parquet", scratch / str(size)
+    """Each object's rows are spread over all the files."""
+    sizes, results, folder = (20_000_000, 200_000_000), [], scratch / "parts"
+    folder.mkdir()
+    for part in range(1, 21):
+        frame = inputs.raw_rows(10_000_000, part=part)[["batch", "a", "b"]]
+        frame.to_parquet(folder / f"{part:02}.parquet")
+        if part * len(frame) in sizes:
+            results.append(apart(read, folder, part * len(frame)))
+    shutil.rmtree(folder)
+    yield row("`read_table`, a Parquet folder, 2 variables", sizes, "rows", results, 2e9)
+
+
+def large_reports(scratch):
+    def analyze(frame):
+        path, out = scratch / "rows.parquet", scratch / f"report_{len(frame)}"
         frame.to_parquet(path)
         seconds, _, peak = watched(QMLIB, "analyze", path, "--by", "batch", "--out", out)
         assert len(pd.read_csv(out / "clusters.csv")) == frame.batch.nunique()
-        results.append((seconds, peak))
-    work = "`qmlib analyze`, Parquet, 5 columns"
-    yield row(work, sizes, "rows", results, 3 * frame.memory_usage().sum())
+        return seconds, peak
+
+    sizes = 2_000_000, 20_000_000
+    results = [analyze(inputs.raw_rows(size)) for size in sizes]
+    yield row("`qmlib analyze`, 2,000 objects, 4 variables", sizes, "rows", results, 2e9)
+    sizes = 10_000, 100_000
+    results = [analyze(inputs.raw_rows(30 * size, size)) for size in sizes]
+    yield row("`qmlib analyze`, 30 rows each, 4 variables", sizes, "objects", results, 2e9)
 
 
 def many_images(scratch):
@@ -94,13 +130,15 @@ def cluster(name, size):
 def ask(name, size):
     table, groups = inputs.table(int(size)), inputs.groups(int(size))
     start = time.perf_counter()
-    if name == "compare_groups":
-        assert qmlib.compare_groups(table, groups).pvalue == 0.001
-    elif name == "find_outliers":
-        assert not qmlib.find_outliers(table).unusual
-    else:
-        assert qmlib.DistributionClassifier().fit(table, groups).score(table, groups) > 0.99
+    assert QUESTIONS[name](getattr(qmlib, name), table, groups)
     print(time.perf_counter() - start)
+
+
+def read(folder, rows):
+    start = time.perf_counter()
+    table = qmlib.read_table(folder, by="batch")
+    print(time.perf_counter() - start)
+    assert table.counts[:, 0].sum() == int(rows)
 
 
 def describe(folder):
@@ -122,7 +160,7 @@ def describe_on_a_cluster(folder):
     assert_allclose(densities.masses[:20], at_home.masses, atol=1e-15)
 
 
-ROWS = (many_objects, questions, many_rows, many_images, dask)
+ROWS = (many_objects, questions, many_rows, large_reports, many_images, dask)
 
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])
