@@ -27,7 +27,7 @@ from qmlib.core.names import in_order_of_appearance
 from qmlib.core.paths import DATA
 from qmlib.datasets.flights import load_flights
 from qmlib.densities.images.densities import FEATURES
-from qmlib.densities.images.filters import blur
+from qmlib.densities.images.filters import blur, gaussian
 from qmlib.workbook.reproduce import choose
 from qmlib.workbook.studies.better_clustering import k_means, ten_quantiles
 
@@ -160,7 +160,8 @@ def image_files(scratch):
 def filters(scratch):
     """The image features have a filter of their own for as long as it meets this target."""
     plane = next(inputs.pictures(1))[..., 0].astype(float)
-    ours, found = timed(lambda: blur(plane, 2))
+    kernel = gaussian(2)
+    ours, found = timed(lambda: blur(plane, kernel))
     theirs, expected = timed(lambda: gaussian_filter(plane, 2, truncate=3))
     assert_allclose(found, expected, atol=1.5)
     yield row("A blur of 200 × 200", "SciPy `gaussian_filter`", ours, theirs, 3)

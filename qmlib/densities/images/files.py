@@ -20,7 +20,7 @@ def image_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
     """
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
     expanded = (path.expanduser() for path in given)
-    found = [image for path in expanded for image in _images_at(path, path.resolve(), set())]
+    found = [image for path in expanded for image in _images_at(path, path, set())]
     if not found:
         raise ValueError(f"There are no images in {', '.join(map(str, given)) or 'an empty list'}.")
     return found
@@ -52,4 +52,5 @@ def _images_at(path: Path, top: Path, seen: set[Path]) -> Iterator[Path]:
 def _leads_back(entry: Path, top: Path) -> bool:
     if not (entry.is_symlink() and entry.is_dir()):
         return False
-    return entry.resolve().is_relative_to(top) or top.is_relative_to(entry.resolve())
+    target, top = entry.resolve(), top.resolve()
+    return target.is_relative_to(top) or top.is_relative_to(target)

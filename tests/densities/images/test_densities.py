@@ -8,12 +8,9 @@ from scipy.stats import norm
 
 from qmlib import DensitySet, cluster_width, pairwise_width
 from qmlib.densities.images.densities import FEATURES
-from qmlib.densities.images.features import (
-    PATTERNS,
-    grey_counts,
-    rgb_counts,
-    robust_counts,
-)
+from qmlib.densities.images.pixel_values import grey_counts, rgb_counts
+from qmlib.densities.images.robust import robust_counts
+from qmlib.densities.images.texture import PATTERNS
 
 Y, X = np.mgrid[:97, :97]
 BROWN, BLUE = (0.6, 0.45, 0.3), (0.3, 0.4, 0.6)

@@ -1,20 +1,20 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from scipy.ndimage import correlate1d
 
-from qmlib.densities.images.filters import filtered
+from qmlib.densities.images.filters import blur, gaussian
 
 
-@given(st.integers(1, 20), st.integers(1, 20), st.integers(0, 8), st.sampled_from([1.0, 2.0, 14.0]))
-def test_filtering_is_scipys_even_when_the_kernel_outreaches_the_image(
-    height, width, reach, divisor
+@pytest.mark.parametrize(("deviation", "gain", "step"), [(0.7, 1, 1), (1, 256, 2), (2.5, 1, 1)])
+@given(height=st.integers(1, 20), width=st.integers(1, 20), levels=st.sampled_from([1, 2000]))
+def test_a_blur_is_scipys_even_when_the_kernel_outreaches_the_image(
+    deviation, gain, step, height, width, levels
 ):
-    random = np.random.default_rng(0)
-    plane = random.integers(-999, 999, (height, width)).astype(float)
-    down, across = random.integers(-9, 9, (2, 2 * reach + 1)).astype(float)
-    expected = np.rint(correlate1d(plane, down, 0) / divisor)
-    expected = np.rint(correlate1d(expected, across, 1) / divisor)
-    assert_array_equal(filtered(plane, down, across, divisor, 1), expected)
-    assert_array_equal(filtered(plane, down, across, divisor, 2), expected[::2, ::2])
+    plane = np.random.default_rng(0).integers(levels, size=(height, width)) - 999.0
+    weights = np.rint(64 * np.exp(-0.5 * (np.arange(-12, 13) / deviation) ** 2))
+    expected = np.rint(correlate1d(gain * plane, weights, 0) / weights.sum())
+    expected = np.rint(correlate1d(expected, weights, 1) / weights.sum())
+    assert_array_equal(blur(plane, gaussian(deviation, gain, step)), expected[::step, ::step])
