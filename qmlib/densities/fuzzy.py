@@ -12,7 +12,6 @@ from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
-from qmlib.core.compiling import compiled
 from qmlib.core.estimators import COUNT, Clusterer, cluster_names
 from qmlib.core.names import aligned
 from qmlib.core.progress import progress
@@ -20,7 +19,7 @@ from qmlib.core.threads import in_threads, row_blocks
 from qmlib.core.types import Floats, read_only
 from qmlib.densities.density_set import DensitySet, require_densities
 from qmlib.densities.width import pairwise_width, widths_between
-from qmlib.densities.width_loops import block_widths
+from qmlib.densities.width_loops import add_weighted, fuzzy_step, memberships
 
 DEFAULT_FUZZINESSES = (2.0, 1.5, 1.25, 1.1, 1.05, 1.01)
 LEAST_LEAD = 1 / 3
@@ -151,12 +150,12 @@ class FuzzyClustering(Clusterer):
         else:
             membership = _given_start(start, len(masses), self.n_clusters)
         sums = np.zeros((self.n_clusters, masses.shape[1]))
-        _add_weighted(sums, masses, (membership / membership.max(axis=0)) ** fuzziness)
+        add_weighted(sums, masses, (membership / membership.max(axis=0)) ** fuzziness)
         representatives = np.empty_like(sums)
         blocks = row_blocks(len(masses), sums.size)
 
         def update(rows: slice) -> tuple[Floats, float, float]:
-            return _update(masses[rows], read_only(representatives), membership[rows], fuzziness)
+            return fuzzy_step(masses[rows], read_only(representatives), membership[rows], fuzziness)
 
         for iteration in progress(range(1, self.max_iter + 1), "Fuzzy clustering"):  # noqa: B007
             totals = sums.sum(axis=1, keepdims=True)
@@ -177,65 +176,6 @@ class _Run:
     objective: float
     iterations: int
     converged: bool
-
-
-@compiled
-def memberships(distances: Floats, fuzziness: float) -> Floats:
-    """The fuzzy c-means rule on distances (objects × clusters). Ties at 0 share equally."""
-    shares = np.empty(distances.shape)
-    for j in range(len(distances)):
-        nearest, total = np.inf, 0.0
-        for i in range(distances.shape[1]):
-            nearest = min(nearest, distances[j, i])
-        for i in range(distances.shape[1]):
-            tied = distances[j, i] == nearest
-            shares[j, i] = 1.0 if tied else _power(nearest / distances[j, i], 2 / (fuzziness - 1))
-            total += shares[j, i]
-        for i in range(distances.shape[1]):
-            shares[j, i] /= total
-    return shares
-
-
-@compiled
-def _power(base: float, exponent: float) -> float:
-    return base * base if exponent == 2 else base**exponent  # a product is many times quicker
-
-
-@compiled
-def _update(
-    masses: Floats, representatives: Floats, membership: Floats, fuzziness: float
-) -> tuple[Floats, float, float]:
-    """Renew `membership`; return the next representatives' sums, the change and the objective."""
-    sums, change, objective = np.zeros(representatives.shape), 0.0, 0.0
-    # Few enough rows at a time to be read from memory only once.
-    step = 4 * min(max(2**16 // masses.shape[1], 1), 16)
-    for first in range(0, len(masses), step):
-        rows = masses[first : first + step]
-        widths = block_widths(rows, representatives)
-        weights = memberships(widths, fuzziness)
-        for j in range(len(rows)):
-            for i in range(len(representatives)):
-                change = max(change, abs(weights[j, i] - membership[first + j, i]))
-                membership[first + j, i] = weights[j, i]
-                weights[j, i] = _power(weights[j, i], fuzziness)
-                objective += weights[j, i] * widths[j, i] * widths[j, i]
-        _add_weighted(sums, rows, weights)
-    return sums, change, objective
-
-
-@compiled
-def _add_weighted(sums: Floats, masses: Floats, weights: Floats) -> None:
-    """Add weightsᵀ · masses, four rows to each pass over the sums."""
-    last = len(masses) - 1
-    for j in range(0, len(masses), 4):
-        k, m, n = min(j + 1, last), min(j + 2, last), min(j + 3, last)
-        for i in range(len(sums)):
-            a, b = weights[j, i], weights[k, i] * (k > j)  # a repeat at the end weighs nothing
-            c, d = weights[m, i] * (m > k), weights[n, i] * (n > m)
-            for x in range(sums.shape[1]):
-                sums[i, x] += (
-                    a * masses[j, x] + b * masses[k, x] + c * masses[m, x] + d * masses[n, x]
-                )
 
 
 def _plus_plus_start(masses: Floats, clusters: int, random: np.random.Generator) -> Floats:

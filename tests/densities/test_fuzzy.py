@@ -7,7 +7,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 from qmlib import DensitySet, FuzzyClustering
-from qmlib.densities.fuzzy import memberships
+from qmlib.densities.width_loops import memberships
 
 
 def noisy_classes(classes=3, each=30, cells=12, noise=0.02):
