@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from qmlib.core.types import Floats
 from qmlib.densities.cells import Points
 from qmlib.densities.density_set import DensitySet
 
@@ -19,9 +20,7 @@ def marginals(densities: DensitySet) -> dict[str, DensitySet]:
     histograms = []
     if isinstance(densities.cells, Points):
         for places in densities.cells.points.T:
-            # Quasi-Monte Carlo points follow the densities, so these edges span nearly all of them.
-            first, last = np.quantile(places, [0.005, 0.995])
-            edges = np.linspace(first, last, _BINS + 1)
+            edges = np.linspace(*_span(places, densities.masses), _BINS + 1)
             masses = [np.histogram(places, edges, weights=row)[0] for row in densities.masses]
             histograms.append((np.array(masses), edges))
     else:
@@ -34,3 +33,11 @@ def marginals(densities: DensitySet) -> dict[str, DensitySet]:
         name: DensitySet.from_histograms(*histogram, densities.objects)
         for name, histogram in zip(names, histograms, strict=True)
     }
+
+
+def _span(places: Floats, masses: Floats) -> tuple[float, float]:
+    """From end to end of 99% of the points, and of the middle 90% of even the remotest density."""
+    order = places.argsort()
+    own = [places[order[row[order].cumsum().searchsorted([0.05, 0.95])]] for row in masses]
+    ends = np.array([np.quantile(places, [0.005, 0.995]), *own])
+    return ends.min(), ends.max()

@@ -39,7 +39,7 @@ def sample_masses(
     """Count each sample (observations × variables) on shared cells, and smooth the counts."""
     if bandwidth not in ("adaptive", "scott"):
         raise ValueError(f"bandwidth must be 'adaptive' or 'scott', not {bandwidth!r}.")
-    arrays = list(map(_as_observations, samples, names))
+    arrays = [_as_observations(*each, samples[0]) for each in zip(samples, names, strict=True)]
     axes = arrays[0].shape[1]
     if axes not in CELLS_PER_AXIS:
         raise ValueError(
@@ -68,14 +68,17 @@ def sample_masses(
     return masses, grid
 
 
-def _as_observations(sample: Any, name: str) -> Floats:
+def _as_observations(sample: Any, name: str, first: Any) -> Floats:
+    columns, order = (list(getattr(each, "columns", ())) for each in (sample, first))
+    if columns != order and set(columns) == set(order):  # DataFrames' variables go by name
+        sample = sample[order]
     try:
         array = np.asarray(sample, dtype=float)
     except (TypeError, ValueError) as error:
         raise ValueError(f"Object {name!r} is not an array of numbers: {error}") from None
     if array.ndim not in (1, 2) or not array.size:
         raise ValueError(f"Object {name!r} needs a list of observations, not shape {array.shape}.")
-    if not np.isfinite(array).all():
+    if np.ma.is_masked(sample) or not np.isfinite(array).all():
         raise ValueError(f"Object {name!r} has a missing or infinite value.")
     return array.reshape(len(array), -1)
 

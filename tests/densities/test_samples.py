@@ -157,3 +157,13 @@ def test_raw_rows_are_grouped_in_order_of_appearance():
 def test_a_bad_sample_is_named(bad, message):
     with pytest.raises(ValueError, match=f"'bad'.*{message}"):
         estimate({"good": [1, 2], "bad": bad}, bounds=(0, 10))
+
+
+def test_the_columns_of_dataframes_are_matched_by_name(random):
+    frame = pd.DataFrame(random.normal([0, 9], size=(50, 2)), columns=["a", "b"])
+    assert cluster_width(estimate([frame, frame[["b", "a"]]])) == 0
+
+
+def test_a_masked_value_is_missing_and_not_the_number_beneath():
+    with pytest.raises(ValueError, match="missing"):
+        estimate([np.ma.masked_equal([1, 2, 3, -999], -999)])

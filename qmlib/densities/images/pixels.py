@@ -93,16 +93,21 @@ def _eight_bit(frame: Any, path: PathLike, stretch: bool) -> Image.Image:
         frame.load()  # Pillow turns a TIFF upright here, and removes its tag
         return frame
     colours = values[..., : 1 if values.shape[2] < 3 else 3]
+    opacity = None
+    if frame.mode == "RGBA":
+        opacity = (values[..., -1] >> 8).astype(np.uint8)
+    elif "transparency" in frame.info:
+        opacity = (colours != frame.info["transparency"]).any(axis=2)
+    if opacity is not None:  # what cannot be seen must not set the white
+        colours = colours * (opacity[..., None] > 0)
     least, most = float(colours.min()), float(colours.max())
     white = (most or 1) if stretch else 1 if frame.mode == "F" else 65535
     if not 0 <= least <= most <= white < np.inf:
         raise ValueError(f"its values run from {least:g} to {most:g}, not from black to white")
     levels = np.rint(colours * np.float32(255 / white)).astype(np.uint8)
     image = Image.fromarray(levels if levels.shape[2] == 3 else levels[..., 0])
-    if frame.mode == "RGBA":
-        image.putalpha(Image.fromarray((values[..., -1] >> 8).astype(np.uint8)))
-    elif "transparency" in frame.info:
-        image.putalpha(Image.fromarray((colours != frame.info["transparency"]).any(axis=2)))
+    if opacity is not None:
+        image.putalpha(Image.fromarray(opacity))
     return image
 
 

@@ -61,6 +61,11 @@ def test_a_transparent_level_of_a_16_bit_image_stays_transparent(reread):
     assert pixels[0, :, 3].tolist() == [0, 255]
 
 
+def test_a_transparent_level_does_not_set_the_white_of_a_faint_scan(reread):
+    pixels = reread(np.array([[65535, 100, 500]], np.uint16), stretch=True, transparency=65535)
+    assert pixels[0, 1:, 0].tolist() == [51, 255]
+
+
 def test_cmyk_gives_its_colours(reread):
     assert (reread(Image.fromarray(RGB).convert("CMYK"), "a.tif")[..., :3] == RGB).all()
     red = reread(Image.new("CMYK", (8, 8), (0, 255, 255, 0)), "a.jpg")
@@ -95,7 +100,7 @@ def test_odd_or_damaged_metadata_does_not_spoil_the_pixels(reread):
     ],
 )
 def test_colour_of_16_bits_keeps_its_low_byte(tmp_path, channels, name, options):
-    rgba = np.dstack([RGB, GREY])[..., :channels]
+    rgba = np.dstack([RGB, GREY | 1])[..., :channels]
     rgba[0, 0] = 255
     deep = rgba * np.array([1, 1, 1, 257], np.uint16)[:channels]
     deep = np.moveaxis(deep, -1, 0).copy() if "planarconfig" in options else deep
