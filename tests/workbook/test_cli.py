@@ -1,4 +1,4 @@
-"""What the command passes on to `analyze`, which is replaced here."""
+"""The command line, short of running a notebook."""
 
 import pytest
 from typer.testing import CliRunner
@@ -8,6 +8,7 @@ from qmlib.workbook.cli import app
 
 @pytest.fixture
 def given(monkeypatch):
+    """The options that reach `analyze`, which is replaced."""
     given = {}
 
     def analyze(path, out, options, say):
@@ -35,3 +36,14 @@ def test_a_name_that_the_output_cannot_encode_does_not_stop_the_command(given):
     result = CliRunner(charset="cp1252").invoke(app, ["analyze", "Łódź.csv"])
     assert (result.exit_code, given) == (0, {})
     assert result.output == "Analysing \\u0141ód\\u017a.csv\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [(["77"], "no notebook '77'"), (["01", "-p", "sise=2"], "no parameter 'sise'")],
+)
+def test_an_unknown_notebook_or_parameter_is_an_error(tmp_path, arguments, message):
+    command = ["reproduce", "--out", str(tmp_path), *arguments]
+    result = CliRunner().invoke(app, command, catch_exceptions=False)
+    assert result.exit_code == 1
+    assert result.stderr.startswith(f"Error: There is {message}")

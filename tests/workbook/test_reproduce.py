@@ -110,18 +110,6 @@ def test_a_failure_names_the_cell_and_leaves_earlier_outputs_whole(add, tmp_path
     assert snapshot(tmp_path / "out") == before
 
 
-@pytest.mark.parametrize(
-    ("arguments", "message"), [(["77"], "no notebook '77'"), (["-p", "sise=2"], "parameter 'sise'")]
-)
-def test_an_unknown_notebook_or_parameter_is_an_error(add, tmp_path, arguments, message):
-    add("01_a")
-    process = start(tmp_path, *arguments)
-    errors = process.communicate()[1]
-    assert process.returncode == 1
-    assert message in errors
-    assert "Traceback" not in errors
-
-
 def test_missing_hardwood_is_skipped_unless_strict(add, tmp_path, monkeypatch):
     monkeypatch.setenv("QMLIB_OFFLINE", "1")
     for variable in ("QMLIB_DATA", "QMLIB_CACHE"):
