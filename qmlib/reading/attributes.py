@@ -37,7 +37,7 @@ def with_attributes(
 ) -> QuantileTable:
     """Attach the constant columns, and account for every other that the layout did not read."""
     record, constants = columns.record, constants.loc[list(table.objects)]
-    unused = [name for name in columns.cells if name not in roles.used]
+    unused = [n for n in columns.cells if n not in roles.used and n not in record.left_out]
     unused += [name for name in roles.values if name in constants and roles.layout == "raw rows"]
     summaries = columns.summaries(roles.quantiles)
     kept = roles.objects * (len(roles.objects) > 1)
@@ -61,7 +61,7 @@ def with_attributes(
             f"Left out of the distributions, and kept as attributes: {quoted(numeric)}."
         )
     attributes = {name: _typed(constants[name], columns) for name in kept}
-    return table.with_attributes(pd.DataFrame(attributes, constants.index))
+    return table.with_attributes(pd.DataFrame(attributes, constants.index)) if kept else table
 
 
 def in_order_of_time(table: QuantileTable, names: pd.DataFrame) -> QuantileTable:

@@ -6,11 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from qmlib.reading.answers import likely_scores
 from qmlib.reading.bin_rows import holds_ranges, suggest_edges
 from qmlib.reading.columns import Columns, Roles
 from qmlib.reading.headings import with_role
 from qmlib.reading.labels import Label, are_periods, doubt_about, label_ends, split_label
 from qmlib.reading.record import quoted
+from qmlib.reading.totals import distinct_frequencies
 
 Labels = dict[str, Label]  # by column
 
@@ -24,6 +26,9 @@ def find_bin_columns(columns: Columns) -> Roles | None:
         return None
     bins = [name for group in groups for name in group]
     _check_neighbours(columns, bins, labels)
+    kept = set(distinct_frequencies(bins, columns.record))
+    groups = [{name: group[name] for name in group if name in kept} for group in groups]
+    groups = list(filter(None, groups))
     quantiles = [name for name in columns.quantile_columns if name not in bins]
     if quantiles and not columns.has_bins:
         raise columns.options.question(
@@ -45,7 +50,7 @@ def _labels(columns: Columns) -> Labels:
     labels, quantiles = {}, set(columns.quantile_columns)
     for name, heading in columns.headings.items():
         label = split_label(heading)
-        if label is None or columns.kinds[name] in ("text", "intervals"):
+        if not label or label.before == "column" or columns.kinds[name] in ("text", "intervals"):
             continue
         is_worded = (label.before or label.after) and not with_role("bin", [label.before])
         is_quantile = name in quantiles and label.upper is None and is_worded
@@ -111,6 +116,8 @@ def _are_edges(columns: Columns, group: Labels) -> bool:
         return bool(names or not first) and not any(holds_ranges(columns, name) for name in names)
     is_raw = columns.by and not columns.tell_rows_apart(columns.by)
     if not names or is_raw or len(group) < 3 or _are_levels(columns, group):
+        return False
+    if likely_scores(columns.headings):  # as in 1 (Poor), 2, 3, 4 (Good)
         return False
     return not labels[0].before or suggest_edges(labels[0].before, labels)
 

@@ -1,7 +1,7 @@
 """Find histograms that have a row for each bin."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
@@ -9,10 +9,11 @@ import pandas as pd
 from qmlib.reading.bins import row_ends
 from qmlib.reading.columns import TEXT, Columns, Roles
 from qmlib.reading.headings import FREQUENCIES, key, with_role
-from qmlib.reading.labels import Label, are_periods, split_label
+from qmlib.reading.labels import Label, are_periods, is_clock_time, split_label
 from qmlib.reading.numerals import parsed, sampled
 from qmlib.reading.options import as_typed
 from qmlib.reading.record import quoted
+from qmlib.reading.totals import distinct_frequencies
 
 
 def find_bin_rows(columns: Columns) -> Roles | None:
@@ -79,7 +80,7 @@ def _ranged_rows(columns: Columns, bins: list[str]) -> Roles | None:
         return None
     is_labelled = len(bins) == 1 and columns.kinds[bins[0]] != "intervals"
     try:
-        ends = row_ends(columns.cells[bins], columns.options, replace(columns.record))
+        ends = row_ends(columns.cells[bins], columns.options, deepcopy(columns.record))
     except ValueError:
         if frequency or (is_labelled and not columns.by):
             raise
@@ -133,15 +134,20 @@ def _numbered_rows(columns: Columns) -> Roles | None:
     given = [name for name, role in columns.given.items() if role in ("lower", "upper")]
     free = columns.free("numbers", "mixed", besides=frequency)
     edges = given or [n for n in free if not columns.is_time(n) and not columns.numbers_rows(n)]
+    if columns.has_bins or (frequency and not edges and not columns.by):
+        texts = columns.free("text")
+        edges = [n for n in texts if all(map(is_clock_time, sampled(columns.cells[n])))] + edges
     if not edges:
         return None
     edge = with_role("bin", edges) or edges[0]
-    has_names = columns.by or any(columns.count([name]) > 1 for name in columns.free("text"))
+    texts = columns.free("text", besides=[edge])
+    has_names = columns.by or any(columns.count([name]) > 1 for name in texts)
     if not has_names and not columns.repeat([edge]):  # a column per object
         if not columns.has_bins:
             _check_unnamed_ends(columns)
         labels = map(split_label, sampled(columns.cells[edge]))
         is_likely = (frequency or suggest_edges(edge, labels)) and _is_ordered(columns, edge, [])
+        is_likely = is_likely or list(columns.cells)[1:] in (["count"], ["proportion"])  # pandas
         values = frequency or columns.measurements([edge])
         return _roles(columns, [], [edge], values, kind) if columns.has_bins or is_likely else None
     may_be_raw = list(map(key, frequency)) == ["weight"] or columns.options.weights
@@ -194,6 +200,8 @@ def _roles(
     """With no column of names, each column of frequencies is an object; else, a variable."""
     if not values:
         return None
+    if not columns.options.variables:
+        values = distinct_frequencies(values, columns.record)
     if not names:
         return Roles("a column per object", [], None, values, bins=bins, frequency=kind)
     if kind is None and not columns.has_bins:

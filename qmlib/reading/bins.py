@@ -20,6 +20,7 @@ from qmlib.reading.options import Options, as_typed
 from qmlib.reading.record import Record, quoted
 
 _INFINITY = r"(?i) *[+-]?inf\w* *"
+_EXACT_ENDS = r"^[\[(].*[\])]$|\d:\d|\d ?[ap]m\b"  # in brackets, or on the clock
 _ROUNDING = 0.015  # of shares that are published with few digits
 _EDGE_READINGS: dict[str, dict[str, Any]] = {
     "If the shares are cumulative, as per cent passing is": {"frequency": "cumulative"},
@@ -41,14 +42,15 @@ def row_ends(cells: pd.DataFrame, options: Options, record: Record) -> pd.DataFr
     if column.dtype.kind in "iuf":
         return pd.DataFrame({"lower": column.astype(float), "upper": np.nan})
     names = read_names(column)
-    labels = {name: split_label(name) for name in names.cat.categories}
-    found = {name: label for name, label in labels.items() if label}
+    labels = list(names.cat.categories)
+    found = {name: label for name in labels if (label := split_label(name))}
     ends = label_ends(list(found.values()), record).set_axis(list(found))
     for name in [name for name in labels if name not in found]:
         if doubt := doubt_about(name, ends["lower"].min(), any(map(str.isdigit, name))):
             place = f"Row {(names == name).idxmax()}, column {column.name!r}"
             raise ValueError(f"{place}: {name!r} {doubt} If it is no bin, delete its rows.")
-    return ends.reindex(names.astype("str")).set_axis(cells.index)
+    ends = ends.assign(label=list(found)).astype({"unit": "category", "label": "category"})
+    return ends.reindex([*labels, None]).iloc[names.cat.codes].set_axis(cells.index)
 
 
 def histogram_table(
@@ -102,6 +104,8 @@ def _variable_bins(
     elif is_cumulative and is_settled:
         bins = _sorted(bins[bins["upper"].isna()])
         bins = _from_one_edge(bins, options.edges or ("upper" if _rises(bins) else "lower"))
+    elif np.isposinf(bins["lower"]).any():  # Excel's "More" follows upper edges
+        bins = _from_one_edge(bins, "upper")
     elif options.edges is None:
         raise _edge_question(_sorted(bins), frequency, options, record)
     else:
@@ -171,8 +175,8 @@ def _edge_question(
         answers["If each column is a variable"] = {"layout": "points"}
     if record.layout == "a column per bin" and may_be_cumulative and singles.between(0, 100).all():
         answers["If they are levels of quantiles"] = {"layout": "quantiles"}
-    numbers = ", ".join(f"{x:g}" for x in singles.unique()[:6])
-    problem = f"The numbers {numbers} seem to name bins, but not their two ends."
+    names = bins.loc[singles.index, "label"] if "label" in bins else singles.map("{:g}".format)
+    problem = f"{quoted(list(names.unique()))} seem to name bins, but not their two ends."
     return options.question(problem, answers)
 
 
@@ -218,7 +222,7 @@ def _with_limits_met(bins: pd.DataFrame, record: Record) -> pd.DataFrame:
     unit = gaps[gaps > 0].min()
     if np.isnan(unit) or not np.isclose(np.log10(unit), np.round(np.log10(unit))):
         return bins
-    is_labelled = "label" in bins and not bins["label"].str.contains(r"^[\[(].*[\])]$").any()
+    is_labelled = "label" in bins and not bins["label"].str.contains(_EXACT_ENDS).any()
     meet = (gaps == unit).sum()
     is_fine = 3 * unit <= widths.median() or (is_labelled and unit <= 1)
     if not is_fine or meet * (2 if is_labelled else 1.1) < gaps.count():

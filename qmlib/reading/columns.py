@@ -48,7 +48,7 @@ class Roles:
     unit: str | None = None
     level: str | None = None  # the column that names each row's quantile
 
-    @property
+    @cached_property
     def used(self) -> set[str | None]:
         return {
             *(self.variable, self.weights, self.level, self.unit if self.variable else None),
@@ -88,10 +88,17 @@ class Columns:
     def __init__(self, cells: pd.DataFrame, options: Options, record: Record) -> None:
         self.options, self.record = options, record
         self.cells = cells
+        labels = {n: role for n, role in options.roles.items() if not find_column(n, cells)}
         ignored = [self._named(name) for name in options.ignore]
         record.leave_out(ignored, "it was asked for", note=False)
         given = dict.fromkeys(options.by, "object") | options.roles
         given |= {} if options.weights is None else {str(options.weights): "weight"}
+        for name in [n for n in cells if labels and read_names(cells[n]).isin(labels).any()][:1]:
+            # These roles are for the cells of a column, and give each its bin.
+            names = read_names(cells[name]).astype("str")
+            cells = cells.assign(**{name: names.replace(labels)})
+            relabelled = labels.keys() & set(names)
+            given = {n: role for n, role in given.items() if n not in relabelled} | {name: "bin"}
         self.given = {self._named(name): role for name, role in given.items()}
         asked_for = {*self.given, *options.variables, *ignored}
         errors = [name for name in cells if with_role("error", [name]) and name not in asked_for]
@@ -209,7 +216,7 @@ class Columns:
 
     def repeat(self, names: Sequence[str]) -> bool:
         """Whether several rows agree on these columns. The first rows nearly always show it."""
-        head = self.cells[list(dict.fromkeys(names))].head(10_000)
+        head = self.cells[list(dict.fromkeys(names))].head(10_000).apply(read_names)
         return bool(head.duplicated().any()) or self.count(names) < len(self.cells)
 
     def tell_rows_apart(self, names: list[str]) -> bool:

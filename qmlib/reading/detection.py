@@ -5,12 +5,15 @@ histograms are in `bin_columns` and `bin_rows`.
 """
 
 import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 
 import numpy as np
 
 from qmlib.core.names import listing
+from qmlib.reading.answers import likely_scores
 from qmlib.reading.bin_columns import find_bin_columns
 from qmlib.reading.bin_rows import find_bin_rows, holds_ranges
 from qmlib.reading.columns import TEXT, Columns, Roles
@@ -24,9 +27,10 @@ _UNNAMED = re.compile(r"(?:column |level_|Unnamed: )\d+|index")
 def assign_roles(columns: Columns) -> Roles:
     """The roles in the first layout that fits, among those that the options allow."""
     layout = columns.options.layout or ("histograms" if columns.has_bins else None)
-    finders = {
-        None: (find_bin_columns, find_bin_rows, _level_rows, _quantile_rows, _raw_rows, _wide),
-        "histograms": (find_bin_columns, find_bin_rows),
+    bins = (find_bin_columns, find_bin_rows)
+    finders: dict[str | None, Sequence[Callable[[Columns], Roles | None]]] = {
+        None: (*bins, _level_rows, _quantile_rows, _ask_about_answers, _raw_rows, _wide),
+        "histograms": (*bins, _ask_about_answers),
         "quantiles": (_level_rows, _quantile_rows, _wide),
         "raw": (_raw_rows,),
         "points": (_wide,),
@@ -35,8 +39,7 @@ def assign_roles(columns: Columns) -> Roles:
         _check_box_plot(columns)
     for find in finders[layout]:
         if roles := find(columns):
-            roles.unit = _unit_column(columns, roles)
-            return roles
+            return replace(roles, unit=_unit_column(columns, roles))
     raise ValueError(
         f"No bins were found among {listing(list(columns.cells))}. Name the columns' roles with "
         "roles= (--role): bin, or lower and upper; and count."
@@ -55,6 +58,27 @@ def _check_box_plot(columns: Columns) -> None:
                 f"The columns {quoted(inner)} stand between a minimum and a maximum.",
                 {"If they are quartiles": {"roles": roles}, "If not": {"ignore": inner[::2]}},
             )
+
+
+def _ask_about_answers(columns: Columns) -> None:
+    """Ordered answers in the headings, or in a column that tells the rows apart, need scores."""
+    if columns.quantile_columns or columns.free("intervals"):
+        return
+    scores = likely_scores(columns.free("numbers"))
+    for name in columns.free("text"):
+        found = likely_scores(dict.fromkeys(sampled(columns.cells[name].head(200))))
+        if found and name in columns.naming(columns.name_columns([]), columns.tell_rows_apart):
+            scores = scores or found
+    if scores:
+        are_raw = columns.by and columns.repeat(columns.by)
+        raise columns.options.question(
+            f"{quoted(list(scores))} seem to be ordered answers, which need scores. Check those "
+            "below, and add any answer that they lack.",
+            {
+                "If the numbers count answers": {"roles": scores, "edges": "exact"},
+                "If they are measurements": {"layout": "raw" if are_raw else "points"},
+            },
+        )
 
 
 def _unit_column(columns: Columns, roles: Roles) -> str | None:

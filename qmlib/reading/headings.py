@@ -30,7 +30,13 @@ ROLES = {
     "time": "(?:.* )?(?:year|period)|quarter|month|week|day|hour|date|time",
 }
 FREQUENCIES = ("probability", "percent", "count", "density", "cumulative")
-SUMMARIES = ("count", "n", "mean", "average", "avg", "std", "sd", "mad")
+_MOMENTS = ("count", "n", "mean", "average", "avg", "std", "sd", "stdev", "stddev", "mad")
+# After another word, as in max_range, these are variables.
+_OTHER_SUMMARIES = (
+    *("std. deviation", "std. dev", "standard deviation", "variance", "cv", "range", "iqr", "sum"),
+    *("se", "sem", "std. error", "standard error", "trimmed", "skew", "skewness", "kurtosis"),
+)
+SUMMARIES = (*_MOMENTS, *_OTHER_SUMMARIES)
 _ORDINALS = {"first": 1, "lower": 1, "second": 2, "third": 3, "upper": 3}
 _LEVEL_OF_WORD = {
     **dict.fromkeys(["min", "minimum", "lower", "low", "lo", "from", "left"], 0.0),
@@ -42,16 +48,18 @@ _NUMBER = r"\d+(?:[.,]\d+)?"
 _DIVISION = "(?:percentile|centile|pctl?|quartile|quintile|decile|qu)"
 _ANYWHERE = (
     rf"(?:{_NUMBER}(?:st|nd|rd|th)?|{'|'.join(_ORDINALS)})[ _.-]?{_DIVISION}\b"
-    rf"|(?:{_DIVISION}|quantile|[qp]|d[xvn]?)[ _]?(?:{_NUMBER}|\({_NUMBER}\))(?:st|nd|rd|th)?"
+    rf"|(?:{_DIVISION}s?|quantile|[qp]|d[xvn]?)[ _]?(?:{_NUMBER}|\({_NUMBER}\))(?:st|nd|rd|th)?"
     rf"|{_NUMBER}(?:st|nd|rd|th)(?=$)|{_NUMBER} ?%|(?:min|max)(?:imum)?|median|lower|upper"
     "|(?-i:LB|UB)"
 ).replace(r"\b", "(?![a-z])")
 _EDGE = "(?:[ _](?:bound|limit|edge|whisker))?"
 _GAP = r"[\s_.:,!(\[-]+"
-_AT_END = rf"(?i:(?P<statistic>{_ANYWHERE}|low|lo|from|high|hi|to|{'|'.join(SUMMARIES)}){_EDGE})"
+_AT_END = rf"(?i:(?P<statistic>{_ANYWHERE}|low|lo|from|high|hi|to|{'|'.join(_MOMENTS)}){_EDGE})"
 _PATTERNS = [
     rf"(?i:(?:bin|class)[ _])?{_AT_END}\.?",
     rf"(?i:(?:bin[ _])?(?P<statistic>left|right|{_NUMBER}|\.\d+){_EDGE})",
+    rf"(?i:(?P<statistic>{'|'.join(_OTHER_SUMMARIES)}))\.?",
+    rf"{_AT_END} of (?P<after>.+)",  # from Excel's pivot tables
     rf"(?P<before>.+?)(?:{_GAP}|(?<=[a-z])(?=[A-Z])){_AT_END}[)\].]?",
     r"(?P<before>.+) (?P<statistic>0\.\d+|1\.0)",  # from pandas' quantile().unstack()
     r"(?P<before>\w)(?P<statistic>min|max|MIN|MAX)",

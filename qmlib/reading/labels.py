@@ -36,7 +36,8 @@ _OPEN_BELOW = re.compile(rf"{_AND} (?:{_EARLIER})\b", re.IGNORECASE)
 _FILLERS = {"age", "aged", "old", "of", "from", "between", "x", "de", "people", "children"}
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = re.compile(rf"(?i)\d+-{_MONTH}|{_MONTH}-\d+|\d{{4}}-\d\d-\d\d.*")  # as Excel rewrites 5-9
-_NOTHING = re.compile(r"(?i)non?[ -](?!answer|response|data|of\b)|never|nil$|nothing")
+_CLOCK = re.compile(r"(?i)\b([012]?\d)(?::([0-5]\d)(?::[0-5]\d)?|(?= ?[ap]m\b))(?: ?([ap])m)?\b")
+_NOTHING = re.compile(r"(?i)non?[ -](?!answer|response|data|opinion|of\b)|never|nil$|nothing")
 
 
 class Label(NamedTuple):
@@ -65,11 +66,13 @@ class Label(NamedTuple):
 def split_label(label: str) -> Label | None:
     """Split "age 0-4 years" into ("age", "0", "4", "years"); None if it is no label."""
     text = re.sub("[−–—‐]", "-", unicodedata.normalize("NFKC", label)).strip()
-    text = re.sub(r"(?<!\d)_|_(?!\d)", " ", text)
+    text = _in_hours(re.sub(r"(?<!\d)_|_(?!\d)", " ", text))
     text = re.sub(r"^(\d+) (?!\d{3}\b)(\d+)$", r"\1-\2", text)  # tidied headings lose the dash
     if re.search("[$€£¥]", text):  # elsewhere m is a metre or a man
         text = re.sub(r"(?<=\d) ?[mM]\b", " million", text)
     text = re.sub(r"(?i)^(?:none|zero)$", "0", text)
+    if text.casefold() == "more":  # what lies above the last edge, in Excel's histograms
+        return Label("", "inf", None, "")
     if text.casefold() == "pan":  # what passes every sieve, on whichever side that is
         return Label("", "-inf", "inf", "")
     if (brackets := re.search(INTERVAL.replace(r"\d", ""), text)) and (
@@ -88,6 +91,10 @@ def split_label(label: str) -> Label | None:
     if unit.rstrip("s") not in after:
         after = f"{unit} {after}"
     return Label(before.strip(" .:,!-(["), lower, upper, " ".join(after.split()).strip(" .:,)]-"))
+
+
+def is_clock_time(text: str) -> bool:
+    return _CLOCK.fullmatch(text) is not None
 
 
 def are_periods(labels: Sequence[Label]) -> bool:
@@ -122,6 +129,20 @@ def doubt_about(text: str, lowest: float, is_likely: bool) -> str | None:
     if _NOTHING.match(text) and lowest > 0:
         return "may be the bin of zero. If it is, label it 0."
     return "is no bin, such as 0-4, in the words and unit of the others." if is_likely else None
+
+
+def _in_hours(text: str) -> str:
+    """Write 08:30-08:59 as 8.5-9, unless brackets or other numbers give the colon another sense."""
+    minutes = []
+    for hour, minute, half in _CLOCK.findall(text):
+        hours = int(hour) % 12 + 12 * (half in "pP") if half else int(hour)
+        minutes.append(60 * hours + int(minute or 0))
+    if not minutes or re.search(r"[\d\[\]]|^\(", _CLOCK.sub("", text)):
+        return text
+    if minutes[1:]:
+        minutes[1] += minutes[1] % 5 == 4
+        minutes[1] += 24 * 60 * (minutes[1] <= minutes[0])  # past midnight
+    return _CLOCK.sub(lambda _: f"{minutes.pop(0) / 60:.10f}", text)
 
 
 def _words(text: str) -> frozenset[str]:

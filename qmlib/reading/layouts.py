@@ -16,6 +16,7 @@ from qmlib.reading.labels import label_ends, split_label
 from qmlib.reading.names import complete_names, read_names
 from qmlib.reading.numerals import interval_ends, parsed, read_numbers
 from qmlib.reading.record import quoted
+from qmlib.reading.totals import split_measure
 
 
 def wide_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> QuantileTable:
@@ -28,7 +29,7 @@ def wide_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> QuantileTa
         sorted((own | found).items(), key=lambda item: min(order[n] for n in item[1].values()))
     )
     numbers = _numbers(columns, rows, [list(levels.values()) for levels in found.values()])
-    objects = list(rows.loc[numbers.index, "object"])
+    objects = rows.loc[numbers.index, "object"].tolist()
     blocks = np.split(numbers.to_numpy(), np.cumsum([len(q) for q in found.values()])[:-1], axis=1)
     alike: dict[tuple[float, ...], dict[str, Any]] = {}
     for (variable, levels), block in zip(found.items(), blocks, strict=True):
@@ -77,8 +78,9 @@ def bin_rows_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> Quanti
     bins = rows.join(row_ends(cells[roles.bins], columns.options, record))
     frequency = roles.frequency
     if len(roles.bins) == 1:
-        bins["label"] = read_names(cells[roles.bins[0]]).astype("str").fillna("")
-        others = list(bins.loc[bins["lower"].isna(), "label"].unique())
+        others = list(
+            read_names(cells[roles.bins[0]][bins["lower"].isna()]).astype("str").fillna("").unique()
+        )
         record.leave_out(others, f"those rows of {roles.bins[0]!r} are no bins")
         bins = bins.dropna(subset="lower")
         frequency = "share" if others and frequency in ("probability", "percent") else frequency
@@ -95,7 +97,8 @@ def bin_columns_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> Qua
     parts = []
     for variable, names in roles.bin_columns.items():
         labels = [label for name in names if (label := split_label(columns.headings[name]))]
-        ends = label_ends(labels, columns.record).assign(label=names)
+        ends = label_ends(labels, columns.record)
+        ends["label"] = pd.Categorical(names)
         owners = rows.loc[numbers.index]
         if not roles.variable:
             owners = owners.assign(variable=variable)
@@ -122,14 +125,14 @@ def side_by_side(tables: Sequence[QuantileTable]) -> QuantileTable:
 
 def _numbers(columns: Columns, rows: pd.DataFrame, blocks: list[list[str]]) -> pd.DataFrame:
     """The numbers in these blocks of columns, with the option `missing` applied to any gaps."""
-    cells, options = columns.cells.loc[rows.index], columns.options
-    parts = [
-        interval_ends(cells[names[0]])
-        if columns.kinds[names[0]] != "numbers" and names == names[:1] * 2
-        else cells[names]
-        for names in blocks
-    ]
-    numbers = read_numbers(pd.concat(parts, axis=1), options, columns.record)
+    options, names = columns.options, [name for block in blocks for name in block]
+    cells = columns.cells.loc[rows.index, names]
+    start = 0
+    for block in blocks:
+        if columns.kinds[block[0]] != "numbers" and block == block[:1] * 2:
+            cells.isetitem([start, start + 1], interval_ends(cells.iloc[:, start]))
+        start += len(block)
+    numbers = read_numbers(cells, options, columns.record)
     gaps = numbers.isna().to_numpy()
     if not gaps.any() or options.missing == "zero":
         return numbers.fillna(0)
@@ -144,8 +147,8 @@ def _numbers(columns: Columns, rows: pd.DataFrame, blocks: list[list[str]]) -> p
     if groups and columns.record.layout == "single numbers":
         answers["If the rows are raw measurements"] = {"by": groups[:1]}
     if len(blocks) > 1 and len(blocks[0]) > 1:
-        names = next(names for names in blocks if numbers.columns[j] in names)
-        answers["To leave out the variable"] = {"ignore": list(dict.fromkeys(names))}
+        block = next(block for block in blocks if names[j] in block)
+        answers["To leave out the variable"] = {"ignore": list(dict.fromkeys(block))}
     if len(blocks[0]) == 1:
         answers["If such cells are empty bins"] = {"missing": "zero"}
     if kept.any():
@@ -161,15 +164,17 @@ def _sizes(columns: Columns, name: str, rows: pd.Index) -> pd.Series:
 
 def _melted(columns: Columns, roles: Roles, rows: pd.DataFrame) -> pd.DataFrame:
     """Repeat the rows for each column of values, which is an object or else a variable."""
+    numbers = _numbers(columns, rows, [[name] for name in roles.values])
+    owners = [split_measure(name)[0] for name in roles.values]
+    is_clear = roles.bins and len(set(owners) - set(roles.values)) == len(owners) > 1
+    names = pd.DataFrame({"column": owners if is_clear else roles.values})
+    long = names.merge(rows.loc[numbers.index], how="cross")
     if not roles.objects:
-        parts = [(rows.assign(object=name), name) for name in roles.values]
-    elif len(roles.values) == 1:
-        parts = [(rows, roles.values[0])]
-    else:
-        prefix = rows["variable"].astype("str") + " " if roles.variable else ""
-        parts = [(rows.assign(variable=prefix + name), name) for name in roles.values]
-    numbers = _numbers(columns, parts[0][0], [[name] for name in roles.values])
-    return pd.concat(part.loc[numbers.index].assign(frequency=numbers[n]) for part, n in parts)
+        long["object"] = long["column"]
+    elif len(names) > 1:
+        prefix = long["variable"].astype("str") + " " if roles.variable else ""
+        long["variable"] = prefix + long["column"]
+    return long.assign(frequency=numbers.to_numpy().ravel("F"))
 
 
 def _stacked(

@@ -1,8 +1,10 @@
-"""Find a table among what surrounds it: titles, header rows, units, totals and footnotes."""
+"""Find a table among what surrounds it: titles, header rows, units and footnotes."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from itertools import zip_longest
+from string import ascii_letters
 
 import numpy as np
 import pandas as pd
@@ -10,12 +12,12 @@ import pandas as pd
 from qmlib.core.spreadsheet import name_in_cell
 from qmlib.reading.headings import is_marker, saved_levels, split_heading, with_role
 from qmlib.reading.labels import split_label
-from qmlib.reading.numerals import MISSING, is_interval, is_number, kind_of, parsed
-from qmlib.reading.record import Record, quoted
+from qmlib.reading.numerals import MISSING, is_interval, is_number, is_unit, parsed
+from qmlib.reading.record import Record
 
 HEAD_ROWS = 100
+_NO_UNITS = ("min", "in", *ascii_letters)  # as headings, they more likely name something
 _FOOTNOTE = re.compile(r"[#*`©]|(?:notes?|sources?)\b|(?:\S+\s+){4}", re.IGNORECASE)
-_TOTAL = r"(?i)\s*(?:(?:grand )?totals?|sum|all)\s*:?\s*"
 
 
 def find_header(head: Sequence[Sequence[object]], record: Record) -> tuple[list[str], int]:
@@ -24,7 +26,9 @@ def find_header(head: Sequence[Sequence[object]], record: Record) -> tuple[list[
     if rows and saved_levels(rows[0]):
         return [name_in_cell(name) for name in rows[0]], 1
     top, first = _header_and_first_data(rows)
-    if marked := [i for i, row in enumerate(rows) if any(map(is_marker, row))]:
+    if marked := [
+        i for i, row in enumerate(rows) if "$" in "".join(row) and any(map(is_marker, row))
+    ]:
         top, first = marked[0], marked[0] + 1
     repeats = len(set(rows[top][1:])) < len(rows[top][1:])
     # Under repeated headings, numbers with no name beside them may be levels of quantiles.
@@ -38,17 +42,21 @@ def find_header(head: Sequence[Sequence[object]], record: Record) -> tuple[list[
         recurs = names[0] and any(row[:1] == names[:1] for row in rows[start:])
         if recurs or not _holds_edges(rows, top):
             raise ValueError(f"Row {start} holds values. Add a row of column names above it.")
-    two_rows = top > 0 and _names_groups(rows[top - 1], names)
+    is_repeated = _has_repeats(names) and not marked
+    two_rows = top > 0 and (is_repeated or _names_groups(rows[top - 1], names))
     if two_rows:
         top -= 1
         names = _joined(rows[top], names)
-    record.skipped += [_line(row) for row in rows[:top] if any(row)]
+    record.skip(rows[:top])
     for row in rows[start : first if first < len(rows) else 0]:
         cells = list(zip_longest(names, row, rows[first], fillvalue=""))
         if two_rows and any(cell and not name for name, cell, _ in cells):  # pandas' index names
             names = [name or cell for name, cell, _ in cells]
         elif all(not cell or holds_value(value) for _, cell, value in cells):  # units
-            record.skipped += [_line(row)] * any(row)
+            record.skip([row])
+        elif any(map(_is_caption, row)) and not any(map(holds_value, row)):
+            record.notes.append(f"Row {start + 1} was skipped, because it holds only words.")
+            record.skip([row])
         else:
             break
         start += 1
@@ -59,40 +67,20 @@ def without_footnotes(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
     """Drop empty rows, and the lines of prose below the table."""
     empty = np.flatnonzero(is_blank(cells.iloc[:, 0]))
     for j in range(1, cells.shape[1]):
-        empty = empty[is_blank(cells.iloc[empty, j])] if len(empty) else empty
+        empty = empty[is_blank(cells.iloc[:, j].iloc[empty])] if len(empty) else empty
     if len(empty):
         cells = cells.iloc[np.delete(np.arange(len(cells)), empty)]
     end = len(cells)
     for i in range(len(cells) - 1, 0, -1):
-        texts = list(cells.iloc[i][~is_blank(cells.iloc[i])].astype(str))
+        row = cells.iloc[i]
+        texts = list(row[~is_blank(row)].astype(str))
         stands_apart = cells.index[i] > cells.index[i - 1] + 1 and len(texts) == 1
         if len(texts) > 1 and (len(texts) > 2 or not re.match(r"(?i)(?:note|source)s?:", texts[0])):
             break
         if stands_apart or _FOOTNOTE.match(texts[0].strip()):
             end = i
-    record.skipped += [_line(row.dropna().astype(str)) for _, row in cells.iloc[end:].iterrows()]
+    record.skip(cells.iloc[end:].to_numpy())
     return cells.iloc[:end]
-
-
-def without_totals(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
-    """Drop subtotals such as "A Total", and a first or last row that is the total of the rest."""
-    for name in cells.columns[:3]:
-        if kind_of(cells[name]) != "text" or with_role("variable", [name]):
-            continue
-        names = {cell: str(cell).strip().casefold() for cell in cells[name].unique()}
-        totals = {f"{text} {word}" for text in names.values() for word in ("total", "subtotal")}
-        if found := [cell for cell, text in names.items() if text in totals]:
-            found += [cell for cell, text in names.items() if text == "grand total"]
-            others = cells[cells[name].isin(found)].drop(columns=name).astype("str").fillna("")
-            wordless = others.map(lambda cell: cell in MISSING or is_number(cell)).all(axis=1)
-            cells = _without_rows(cells, others.index[wordless], name, record)
-    for i in (-1, 0) if len(cells) > 1 else ():
-        row = cells.iloc[i].dropna().astype(str)
-        words = row[[cell.strip() not in MISSING and not is_number(cell) for cell in row]]
-        is_called_total = len(words) == 1 and re.fullmatch(_TOTAL, words.iloc[0])
-        if is_called_total and _is_total(row.drop(words.index), cells.drop(row.name)):
-            cells = _without_rows(cells, [row.name], words.index[0], record)
-    return cells
 
 
 def holds_value(cell: object) -> bool:
@@ -140,8 +128,22 @@ def _header_and_first_data(rows: list[list[str]]) -> tuple[int, int]:
     first = next(i for i in data if i > full or sum(j < full for j in data) > 2)
     above = [i for i in reversed(words) if i < first]
     top = max(above, key=lambda i: min(filled[i], len(rows[first])), default=first)
-    is_title = filled[top] < filled[first] - 1 and _holds_edges(rows, first)
-    return first if is_title else top, first
+    # Loggers and survey tools put units or questions in full rows below the names.
+    while top - 1 in above and len(set(rows[top - 1]) - {""}) == len(rows[top]) > 2:
+        if not _has_repeats(rows[top]) and not any(map(_is_caption, rows[top])):
+            break
+        top -= 1
+    is_title = filled[top] < filled[first] - 1 and sum(map(_is_range, rows[top])) < 2
+    return first if is_title and _holds_edges(rows, first) else top, first
+
+
+def _is_caption(cell: str) -> bool:
+    """Whether a cell is a unit, a question, or the JSON that Qualtrics puts below its questions."""
+    return "?" in cell[1:] or cell.startswith("{") or (is_unit(cell) and cell not in _NO_UNITS)
+
+
+def _has_repeats(row: list[str]) -> bool:
+    return len(set(filter(None, row))) < sum(map(bool, row))
 
 
 def _holds_edges(rows: list[list[str]], i: int) -> bool:
@@ -172,32 +174,9 @@ def _names_groups(upper: list[str], lower: list[str]) -> bool:
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:
-    names, group = [], ""
+    names, group, counts = [], "", Counter(lower)
     for above, name in zip_longest(upper, lower, fillvalue=""):
         group = above or group  # a merged cell has its text on the left only
-        is_part = name and (_is_part(name) or lower.count(name) > 1)
+        is_part = name and (_is_part(name) or counts[name] > 1)
         names.append(f"{group} {name}".strip() if is_part else name or above)
     return names
-
-
-def _is_total(row: pd.Series, others: pd.DataFrame) -> bool:
-    """Whether at least half of a row's numbers are the sums of their columns."""
-    row = row[row.map(is_number).astype(bool)]
-    for mark in ".,":
-        sums = [parsed(others[name], mark).sum() for name in row.index]
-        if 2 * np.isclose(parsed(row, mark), sums, rtol=0.005).sum() >= len(row):
-            return True
-    return False
-
-
-def _without_rows(
-    cells: pd.DataFrame, rows: Sequence[int], name: str, record: Record
-) -> pd.DataFrame:
-    if len(rows):
-        record.skipped += [_line(row.dropna().astype(str)) for _, row in cells.loc[rows].iterrows()]
-        record.notes.append(f"Rows of totals were left out: {quoted(list(cells.loc[rows, name]))}.")
-    return cells.drop(rows)
-
-
-def _line(cells: Iterable[str]) -> str:
-    return " ".join(filter(None, cells))[:200]

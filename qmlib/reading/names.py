@@ -13,12 +13,18 @@ from qmlib.reading.headings import with_role
 from qmlib.reading.record import Record, quoted
 
 _DATE_FORMATS = ("ISO8601", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%b-%Y", "%d %b %Y", "%b %Y")
+_TIDY = r"[!-&(-~]+(?: [!-~]+)*"  # ASCII words with single spaces, and no apostrophe in front
 
 
 def read_names(column: pd.Series) -> pd.Series:
     """Tidy names as categories. Blanks are missing, unless merged cells have left them."""
     codes, cells = pd.factorize(column)
-    names = _renamed(codes, [_as_name(cell) for cell in cells.tolist()], column)
+    cells = cells.infer_objects()
+    texts = pd.Series(cells).astype("str")
+    untidy = ~texts.str.fullmatch(_TIDY) | (cells.dtype != "str")
+    if untidy.any():
+        texts[untidy] = [_as_name(cell) for cell in cells[untidy].tolist()]
+    names = _renamed(codes, texts, column)
     written = names.dropna() if names.hasnans else None
     once = written is not None and written.is_unique and 2 * len(written) <= len(names)
     return names.ffill() if once else names
@@ -43,20 +49,22 @@ def spelling_key(name: str) -> str:
 
 def one_spelling(names: pd.Series, record: Record) -> pd.Series:
     """Give North, north and "North." their commonest spelling; codes such as Aa stay apart."""
-    spellings: dict[str, list[str]] = {}
-    for name in names.cat.categories:
-        spellings.setdefault(spelling_key(name), []).append(name)
-    usual = {}
-    for word, alike in spellings.items():
+    written = pd.Series(names.cat.categories, dtype="str")
+    words = written.map(spelling_key)
+    shared, usual = words.duplicated(keep=False), {}
+    if not shared.any():
+        return names
+    counts = names.value_counts(sort=False).to_dict()
+    for word, group in written[shared].groupby(words, sort=False):
+        alike = list(group)
         plain = all(
             name in (name.lower(), name.upper(), name.title(), name.capitalize()) for name in alike
         )
-        if len(alike) > 1 and plain and sum(map(str.isalpha, word)) > 2:
-            commonest = names[names.isin(alike)].astype("str").value_counts().index[0]
+        if plain and sum(map(str.isalpha, word)) > 2:
+            commonest = max(alike, key=counts.__getitem__)
             usual.update(dict.fromkeys(alike, commonest))
             record.notes.append(f"{quoted(alike)} were read as {commonest!r}.")
-    merged = [usual.get(name, name) for name in names.cat.categories]
-    return _renamed(names.cat.codes.to_numpy(), merged, names) if usual else names
+    return _renamed(names.cat.codes.to_numpy(), written.map(usual).fillna(written), names)
 
 
 def as_times(names: pd.Series) -> pd.Series | None:
@@ -79,8 +87,8 @@ def _as_name(cell: object) -> str | None:
     return name_in_cell(text) if text.strip() else None
 
 
-def _renamed(codes: np.ndarray, names: list[str | None], like: pd.Series) -> pd.Series:
-    new = pd.Categorical(names)
+def _renamed(codes: np.ndarray, names: pd.Series, like: pd.Series) -> pd.Series:
+    new = pd.Categorical.from_codes(*pd.factorize(names))
     renumbered = np.append(new.codes, np.int8(-1))[codes]
     return pd.Series(
         pd.Categorical.from_codes(renumbered, dtype=new.dtype), like.index, name=like.name

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -28,6 +27,7 @@ _DASH = r"(?<=\d) ?(?:[-–—]|to) ?(?=.)"
 _UNIT = r"^[$€£¥] ?| ?(?:[%$€£¥]|°[CF]?)$| [A-Za-zµμ][A-Za-z/]{0,5}[23]?$"
 _MEASURES = r"[kcmµμun]?[gmlLs](?:/.+)?|lbs?|oz|t|in|ft|mi|min|h|[%$€£¥]|°[CF]?"
 _NUMERIC_CELL = re.compile(rf"[$€£¥(−–]? ?{_NUMBER}[)-]?(?: ?[$€£¥]|{_UNIT})?")
+_PLAIN_LINES = re.compile(r"(?:-?\d+(?:[.,]\d+)?\n)+")
 
 
 def is_number(cell: object) -> bool:
@@ -50,6 +50,8 @@ def kind_of(column: pd.Series) -> str:
     if column.dtype.kind in "iuf":
         return "numbers" if column.head(1).notna().any() or column.notna().any() else "empty"
     cells = sampled(column)
+    if _PLAIN_LINES.fullmatch("\n".join(cells) + "\n"):
+        return "numbers"
     numbers, intervals = set(filter(is_number, set(cells))), set(filter(is_interval, set(cells)))
     words = [cell for cell in cells if cell not in numbers and cell not in intervals]
     units = {unit[0].strip() for cell in numbers if (unit := re.search(_UNIT, cell))}
@@ -69,9 +71,11 @@ def sampled(column: pd.Series) -> list[str]:
     """Up to 200 of the filled cells, from all parts of a column."""
 
     def filled(part: pd.Series) -> list[str]:
-        return [text for cell in part.dropna() if (text := str(cell).strip()) not in MISSING]
+        cells = part.to_numpy(object, na_value="")
+        return [text for cell in cells if (text := str(cell).strip()) not in MISSING]
 
-    return filled(column.iloc[:: len(column) // 200 + 1]) or filled(column.drop_duplicates()[:200])
+    spread = column.iloc[:: len(column) // 200 + 1] if len(column) > 200 else column
+    return filled(spread) or filled(column.drop_duplicates()[:200])
 
 
 def split_interval(cell: str) -> list[str] | None:
@@ -97,10 +101,10 @@ def first_word(column: pd.Series) -> str:
 
 def with_clear_brackets(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
     """Among numbers, (10,20) is an interval if the decimal mark is a point, or else −10.2."""
-    texts = {name: _text(cells[name]) for name in cells if cells[name].dtype in (object, "str")}
+    texts = {name: _text(column) for name, column in cells.items() if _is_text(column)}
     pair = r"^\s*\((\d+,\d+)\)\s*$"
     for name, text in texts.items():
-        if kind_of(cells[name]) != "numbers" or not text.str.contains("(", regex=False).any():
+        if not text.str.contains("(", regex=False).any() or kind_of(cells[name]) != "numbers":
             continue
         doubtful = text[text.str.match(pair) & ~text.str.strip("() ").str.fullmatch(_FORMS["."])]
         if doubtful.empty:
@@ -117,21 +121,20 @@ def with_clear_brackets(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
 
 def read_numbers(cells: pd.DataFrame, options: Options, record: Record) -> pd.DataFrame:
     """Turn cells into numbers, naming the first that is none. Missing ones become NaN."""
-    columns = [column for _, column in cells.items()]
-    texts = {j: _text(column) for j, column in enumerate(columns) if column.dtype.kind not in "iuf"}
-    for j, mark in _decimal_marks(texts, options, record).items():
-        numbers = _plain_numbers(texts[j], mark)
-        if numbers is None:
-            _check_numbers(_tidy(texts[j]), options)
-            numbers = parsed(texts[j], mark)
-        if columns[j].dtype == object:  # spreadsheets mix real numbers with text
-            numbers = numbers.fillna(columns[j].where(columns[j].map(_is_typed)).astype(float))
-        columns[j] = numbers.rename(columns[j].name)
-        del texts[j]
-    for column in columns:
-        if (infinite := np.isinf(column).fillna(False)).any():
-            raise ValueError(f"{_first(column[infinite])} is infinite.")
-    return pd.concat([column.astype(float) for column in columns], axis=1)
+    numbers = _plain_table(cells, options, record)
+    if numbers is None:
+        columns = [column.infer_objects() for _, column in cells.items()]
+        texts = {j: _text(c) for j, c in enumerate(columns) if c.dtype.kind not in "iuf"}
+        for j, mark in _decimal_marks(texts, options, record).items():
+            read = _column_numbers(texts.pop(j), mark, options)
+            if columns[j].dtype == object:  # spreadsheets mix real numbers with text
+                read = read.fillna(columns[j].where(columns[j].map(_is_typed)).astype(float))
+            columns[j] = read.rename(columns[j].name)
+        numbers = pd.concat([column.astype(float) for column in columns], axis=1)
+    for j in np.flatnonzero(np.isinf(numbers).any())[:1]:
+        column = numbers.iloc[:, j]
+        raise ValueError(f"{_first(column[np.isinf(column)])} is infinite.")
+    return numbers
 
 
 def parsed(column: pd.Series, mark: str) -> pd.Series:
@@ -165,6 +168,23 @@ def decimal_question(problem: str) -> ValueError:
     return Options().question(problem, {text: {"decimal": mark} for text, mark in answers.items()})
 
 
+def _plain_table(cells: pd.DataFrame, options: Options, record: Record) -> pd.DataFrame | None:
+    """Convert all columns at once, if all are plain text and none leaves its mark in doubt."""
+    if (cells.dtypes != "str").any():
+        return None
+    text = pd.concat([column for _, column in cells.items()], ignore_index=True)
+    shown, doubtful = marks_shown(text)
+    marks = {options.decimal} if options.decimal else shown | set(record.decimal or "")
+    if len(marks) > 1 or (len(doubtful) and not marks):
+        return None
+    numbers = _plain_numbers(text, min(marks, default="."))
+    if numbers is None:
+        return None
+    record.decimal = min(marks, default=None)
+    values = numbers.to_numpy().reshape(cells.shape, order="F")
+    return pd.DataFrame(values, cells.index, cells.columns)
+
+
 def _decimal_marks(texts: dict[int, pd.Series], options: Options, record: Record) -> dict[int, str]:
     """Let each column's own numbers show its mark or, failing that, the other columns'."""
     if options.decimal:
@@ -195,26 +215,32 @@ def _plain_numbers(text: pd.Series, mark: str) -> pd.Series | None:
     return None
 
 
-def _check_numbers(text: pd.Series, options: Options) -> None:
-    text = text.dropna()
+def _column_numbers(column: pd.Series, mark: str, options: Options) -> pd.Series:
+    if (numbers := _plain_numbers(column, mark)) is not None:
+        return numbers
+    text = _tidy(column).dropna()
+    answers = {"Or, to do without the column": {"ignore": [text.name]}}
     if len(words := text[~_bare(text).str.fullmatch(_NUMBER)]):
         raise options.question(
             f"{_first(words)} is not a number. Put a number in its place, or leave it empty.",
-            {"Or, to do without the column": {"ignore": [text.name]}},
+            answers,
         )
     units = text.str.extract(f"({_UNIT})", expand=False).str.strip()
-    if units.notna().any():
-        usual = units.fillna("").mode()[0]
-        if len(odd := text[units.notna() & (units != usual)]):
-            raise options.question(
-                f"{_first(odd)} has another unit than its column. Convert "
-                f"{quoted(units.dropna().unique())} to one unit.",
-                {"Or, to do without the column": {"ignore": [text.name]}},
-            )
+    if len(odd := text[units.notna() & (units != units.fillna("").mode().min())]):
+        raise options.question(
+            f"{_first(odd)} has another unit than its column. Convert "
+            f"{quoted(units.dropna().unique())} to one unit.",
+            answers,
+        )
+    return parsed(column, mark)
 
 
 def _is_typed(cell: object) -> bool:
-    return isinstance(cell, Real) and not isinstance(cell, bool)
+    return isinstance(cell, int | float | np.number) and not isinstance(cell, bool)
+
+
+def _is_text(column: pd.Series) -> bool:
+    return column.infer_objects().dtype in (object, "str")
 
 
 def _text(column: pd.Series) -> pd.Series:

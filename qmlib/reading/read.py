@@ -17,7 +17,7 @@ from qmlib.reading.columns import Columns, Roles
 from qmlib.reading.detection import assign_roles
 from qmlib.reading.headings import is_marker, saved_levels, with_role
 from qmlib.reading.layouts import LAYOUTS, long_table, refuse_repeats
-from qmlib.reading.margins import is_blank, without_totals
+from qmlib.reading.margins import is_blank
 from qmlib.reading.names import complete_names, joined_names, one_spelling
 from qmlib.reading.numerals import with_clear_brackets
 from qmlib.reading.options import Options
@@ -26,6 +26,7 @@ from qmlib.reading.raw_rows import combine, summarise
 from qmlib.reading.record import Record, quoted
 from qmlib.reading.rsda import rsda_table
 from qmlib.reading.sources import WORKBOOKS, read_cells
+from qmlib.reading.totals import without_totals
 
 
 def read_table(
@@ -136,7 +137,7 @@ def _read(cells: pd.DataFrame, options: Options, record: Record) -> QuantileTabl
 
     if saved_levels(list(cells)) and not cells.iloc[:, :2].duplicated().any():
         return _saved_table(Columns(cells, options, record))
-    cells = with_clear_brackets(without_totals(cells, record), record)
+    cells = with_clear_brackets(without_totals(cells, options, record), record)
     columns = Columns(cells, options, record)
     roles = assign_roles(columns)
     record.layout = roles.layout

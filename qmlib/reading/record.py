@@ -1,6 +1,6 @@
 """What was read from a file, and how."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -48,6 +48,10 @@ class Record:
     missing: dict[str, int] = field(default_factory=dict)
     rows_per_object: pd.Series | None = None
     notes: list[str] = field(default_factory=list)
+
+    def skip(self, rows: Iterable[Iterable[object]]) -> None:
+        lines = (" ".join(str(x) for x in row if pd.notna(x) and x != "") for row in rows)
+        self.skipped += [line[:200] for line in lines if line]
 
     def leave_out(self, columns: Sequence[str], reason: str, note: bool = True) -> None:
         self.left_out.update(dict.fromkeys(columns, reason))

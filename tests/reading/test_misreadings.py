@@ -111,6 +111,116 @@ def test_other_headings_of_bins_are_settled_by_roles(typed):
     assert_allclose(table.describe()["mean"], 6.25)
 
 
+SAID = ["Agree", "Neutral", "Disagree"]
+
+
+@pytest.mark.parametrize(
+    ("text", "choices", "mean"),
+    [
+        (
+            "g,Agree,Strongly disagree,Agree strongly,Neutral,Not sure / A,1,2,4,1,9",
+            ["exact"],
+            23 / 8,
+        ),
+        ("g,said,n / A,Often,1 / A,Never,2 / A,Rarely,1 / A,No opinion,5", ["exact"], 7 / 4),
+        (
+            "said,A,B / Very likely,1,1 / Not very likely,1,0 / Not at all likely,2,1",
+            ["exact"],
+            7 / 4,
+        ),
+        ("g,0 (Poor),1,2 (Good),9 (No answer) / A,1,1,2,7", ["exact"], 5 / 4),
+        (",Poor,,Fair,,Good,,Total / A,25%,1,25%,1,50%,2,4", ["exact"], 9 / 4),
+        ("g,08:00-08:29,08:30-08:59 / A,1,1", [], 8.5),
+        ("g,11am-12pm,12pm-1pm,1pm-2pm / A,1,0,1", [], 12.5),
+        ("time,A,B / 20:00-22:00,1,1 / 22:00-02:00,1,0", [], 22.5),
+        ("g,00:00,01:00,02:00 / A,1,3,0", ["lower"], 1.25),
+        ("g,time,count / A,8:00,1 / A,9:00,3 / B,8:00,1 / B,9:00,1", ["exact"], 8.75),
+        ("k,count / 3,5 / 1,4 / 2,1", ["exact"], 2.1),
+        ("Bin,Frequency / 0,0 / 10,0 / 20,1 / More,1", ["bounds"], 22.5),
+    ],
+)
+def test_answers_times_and_counted_values_are_bins(answer, typed, text, choices, mean):
+    table, _ = answer(typed(text), *choices)
+    assert len(table.variables) == 1
+    assert_allclose(table.describe()["mean"].iloc[0], mean)
+
+
+def test_answers_and_times_in_raw_rows_are_no_bins(typed):
+    rows = [f"{g},{said},{said},08:0{x},{x},1" for g, x in ["a1", "a2", "b2"] for said in SAID * 2]
+    table, record = read_with_record(typed(" / ".join(["g,pay,work,at,x,w", *rows])), "g", "w")
+    assert (record.layout, table.variables) == ("raw rows", ("x",))
+    assert not any("bins" in note for note in record.notes)
+
+
+@pytest.mark.parametrize(
+    ("text", "by"),
+    [
+        ("r,t,0-9,10-19 / N,A,1,3 / N,B,3,1 / N,All,4,4 / S,C,1,1 / S,All,1,1 / All,All,5,5", None),
+        ("r,t,0-9,10-19 / N,Total,50%,50% / ,A,25%,75% / ,B,75%,25% / S,C,50%,50%", None),
+        ("t,min,max / A,10,15 / B,5,10 / C,5,15 / Total,5,15", "t"),
+        (
+            "t,stat,x / A,min,10 / ,max,15 / B,min,5 / ,max,10 / C,min,5 / ,max,15 / "
+            "Total,min,5 / ,max,15",
+            None,
+        ),
+        (
+            "t,age,Freq / A,0-9,1 / B,0-9,3 / C,0-9,1 / Sum,0-9,5 / A,10-19,3 / B,10-19,1 / "
+            "C,10-19,1 / Sum,10-19,5 / A,Sum,4 / B,Sum,4 / C,Sum,2 / Sum,Sum,10",
+            "t",
+        ),
+        ("age,A,B,C,All / 0-9,1,3,1,5 / 10-19,3,1,1,5 / All,4,4,2,10", None),
+        ("age,A n,A %,B n,B %,C n,C % / 0-9,1,25,3,75,1,50 / 10-19,3,75,1,25,1,50", None),
+        ("age,A,,B,,C, / ,n,%,n,%,n,% / 0-9,1,20,3,60,1,20 / 10-19,3,60,1,20,1,20", None),
+        ("t,0-9,0-9 (%),10-19,10-19 (%) / A,1,25,3,75 / B,3,75,1,25 / C,1,50,1,50", None),
+        (",min,max / ,x,x / t,, / A,10,15 / B,5,10 / C,5,15 / All,5,15", None),
+        ("Row Labels,Min of x,Max of x,Average of x / A,10,15,11 / B,5,10,6 / C,5,15,9", None),
+        (",N,Minimum,Maximum,Std. Deviation / A,9,10,15,1 / B,9,5,10,1 / C,9,5,15,2", None),
+        ("at,x_Min,x_Max / TS,°C,°C / A,10,15 / B,5,10 / C,5,15", None),
+        ("t,x,wave / Town?,Age?,Wave? / A,10,1 / A,15,1 / B,5,1 / B,10,1 / C,5,1 / C,15,1", "t"),
+    ],
+)
+def test_what_repeats_the_data_is_left_out_and_named(typed, text, by):
+    table, record = read_with_record(typed(text), by)
+    assert (table.objects, len(table.variables)) == (("A", "B", "C"), 1)
+    assert_allclose(table.describe()["mean"], [12.5, 7.5, 10])
+    assert record.notes
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("brand,x / Shell,1 / Shell,2 / BP,3 / BP,4 / Total,2 / Total,3", {"by": "brand"}),
+        ("road,lanes,min,max / A,Left,1,2 / B,All,2,3 / C,Right,5,9", {}),
+        ("t,min,max / A,1,2 / B,2,3 / All,1,3", {"roles": {"t": "object"}}),
+    ],
+)
+def test_an_object_may_be_called_total(typed, text, options):
+    assert len(read_table(typed(text), **options)) == 3
+
+
+def test_answers_in_any_words_take_the_scores_that_are_given(typed):
+    path = typed("g,said,n / A,ja,3 / A,nein,1 / B,ja,1 / B,nein,1")
+    table = read_table(path, "g", roles={"nein": 0, "ja": 1}, edges="exact")
+    assert_allclose(table.describe()["mean"], [0.75, 0.5])
+
+
+@pytest.mark.parametrize(
+    ("text", "objects", "variables"),
+    [
+        ("age,Poor,Fair,Good / 0-9,1,2,3 / 10-19,2,2,2", "Poor|Fair|Good", "age"),
+        ("g,min,max / Poor,1,2 / Fair,2,3 / Good,4,9", "Poor|Fair|Good", "value"),
+        ("g,state,x / a,Poor,1 / b,Fair,2 / c,Good,4", "a|b|c", "x"),
+        ("age,No degree,Degree / 0-9,1,2 / 10-19,2,2", "No degree|Degree", "age"),
+        ("g,min_range,max_range / a,1,2 / b,2,3", "a|b", "range"),
+        ("Weather,Spring,Draft / g,rain,wind / a,1,2 / b,2,5", "a|b", "rain|wind"),
+        ("g,0-4,5-9 / All Saints,1,2 / Elm,2,2 / Fir,3,1", "All Saints|Elm|Fir", "value"),
+    ],
+)
+def test_names_that_resemble_answers_totals_or_summaries(typed, text, objects, variables):
+    table, _ = read_with_record(typed(text))
+    assert ("|".join(table.objects), "|".join(table.variables)) == (objects, variables)
+
+
 def test_a_town_may_have_a_namesake(typed):
     text = "region,town,0-9,10-19 / N,Elm,1,2 / N,Fir,5,5 / S,Elm,1,2 / S,Ash,2,2"
     assert read_with_record(typed(text))[0].objects == ("N / Elm", "N / Fir", "S / Elm", "S / Ash")
@@ -124,6 +234,7 @@ def test_a_town_may_have_a_namesake(typed):
         ("g,p1,p2,p3 / a,1,2,3", {"layout": "quantiles"}, "levels of 'p1', 'p2', 'p3' are unclear"),
         ("g,0-4,5-9 / a,<5,7 / b,8,9 / c,6,6", {}, r"'<5' is not a number.*\n.*ignore="),
         ("g,x / a,<5 / b,7 / c,8", {}, "Row 2, column 'x': '<5' is not a number"),
+        ("g,x,y / a,<5,<5 / b,6,7 / c,8,9", {}, "Row 2, column 'x': '<5' is not a number"),
         ("g,0-4,05-Sep,Oct-14,15-19,20-24 / A,1,2,3,4,5", {}, "'05-Sep' is a date"),
         ("g,age,n / A,0-4,1 / A,05-Sep,1 / A,10-14,1", {}, "Row 3.*'05-Sep' is a date"),
         ("g,pay,n / A,No income,1 / A,1-9,1 / A,10-19,1", {}, "'No income' may be the bin of zero"),
