@@ -15,6 +15,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval
+from sklearn.utils.validation import check_is_fitted
 
 from qmlib.core.container import one_per_object, require_container
 from qmlib.core.plotting import Plottable
@@ -25,6 +26,11 @@ COUNT = Interval(Integral, 1, None, closed="left")
 
 class Estimator(Plottable, BaseEstimator):
     """An estimator whose input is a QuantileTable or a DensitySet."""
+
+    def plot(self, *args: Any, **options: Any) -> Any:
+        """Draw the fitted model's picture, and return its Axes. `qmlib.plots` has the options."""
+        check_is_fitted(self)
+        return super().plot(*args, **options)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

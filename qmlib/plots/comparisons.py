@@ -2,23 +2,23 @@
 
 from typing import Any
 
+import matplotlib.pyplot as plt
 import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter, PercentFormatter
-from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from qmlib.plots.keys import Key
-from qmlib.plots.panels import MOST_PANELS, evenly, one_panel, panels, styled
-from qmlib.plots.style import FAINT, GREY, INK, PALETTE, plain
+from qmlib.plots.panels import MOST_PANELS, Panels, evenly, panels
+from qmlib.plots.style import FAINT, GREY, INK, PALETTE, plain, styled
 from qmlib.plots.tiles import tiles
 
 _MOST_POINTS, _MOST_ROWS = 2000, 12
 
 
 @styled()
-def plot_group_differences(result: Any, variables: list[str] | None = None) -> NDArray[np.object_]:
+def plot_group_differences(result: Any, variables: list[str] | None = None) -> Panels:
     """The differences between the groups' mean quantile functions, in a simultaneous 95% band.
 
     It shows the ten largest groups, and `variables` or else the 12 on which they differ most.
@@ -47,7 +47,7 @@ def plot_group_differences(result: Any, variables: list[str] | None = None) -> N
 
 
 @styled()
-def plot_funnels(result: Any) -> NDArray[np.object_]:
+def plot_funnels(result: Any) -> Panels:
     """Each object's mean rank against its number of rows, in the funnel that sampling would fill.
 
     It shows the 12 variables on which the objects differ most.
@@ -75,11 +75,11 @@ def plot_funnels(result: Any) -> NDArray[np.object_]:
 
 
 @styled()
-def plot_outliers(result: Any, ax: Axes | None = None) -> Axes:
+def plot_outliers(result: Any) -> Axes:
     """The scores of the 12 most unusual objects, by variable. Those beyond chance are in bold."""
     scores = result.by_variable.loc[result.summary.index[:_MOST_ROWS]]
     scores = scores.loc[:, scores.columns.isin(scores.max().nlargest(MOST_PANELS).index)]
-    ax = one_panel(ax, 3 + 0.5 * scores.shape[1], 1.3 + 0.24 * len(scores))
+    _, ax = plt.subplots(figsize=(3 + 0.5 * scores.shape[1], 1.3 + 0.24 * len(scores)))
     sns.heatmap(
         scores.rename(index=plain, columns=plain),
         ax=ax,
@@ -91,7 +91,6 @@ def plot_outliers(result: Any, ax: Axes | None = None) -> Axes:
         fmt=".1f",
         annot_kws={"size": 8, "color": INK},
         linewidths=1,
-        xticklabels=True,
         yticklabels=True,
     )
     for label, name in zip(ax.get_yticklabels(), scores.index, strict=True):

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from qmlib.core.types import Floats
 from qmlib.densities.density_set import DensitySet
-from qmlib.plots.labels import name_curves
-from qmlib.plots.style import INK, PALETTE, plain
+from qmlib.plots.labels import name_curves, runs
+from qmlib.plots.style import INK, PALETTE
 
 MOST_SMOOTH_STEP = 0.2  # of a curve's peak; a larger step between cells is drawn as a jump
 
@@ -88,8 +88,7 @@ def membership_bars(
     if groups is None:
         ax.locator_params("x", integer=True, nbins=6)
         return
-    classes = np.asarray(groups)
-    cuts = np.flatnonzero(np.r_[True, classes[1:] != classes[:-1], True])
-    ax.vlines(edges[cuts[1:-1]], 0, 1, color=INK, linewidth=1)
-    ax.set_xticks((cuts[:-1] + cuts[1:] + 1) / 2, [plain(str(name)) for name in classes[cuts[:-1]]])
+    borders, middles, names = runs(groups)
+    ax.vlines(edges[borders], 0, 1, color=INK, linewidth=1)
+    ax.set_xticks(middles + 0.5, names)
     ax.tick_params("x", length=0)

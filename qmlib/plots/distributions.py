@@ -59,42 +59,6 @@ def quantile_functions(
     _curves(ax, _corners(table, variable), table, colours)
 
 
-def quantile_bars(
-    ax: Axes, table: QuantileTable, variable: str, colours: Colours | None = None
-) -> None:
-    """Draw a row for each object: an interval as a bar, and any other distribution as a box.
-
-    The box is the middle half, parted at the median. Its line spans `inner_quantiles`.
-    """
-    least, lower, median, upper, most = inner_quantiles(table.select(variable))[1][:, 0].T
-    rows, inks = np.arange(len(table)), [(colours or {}).get(n, PALETTE[0]) for n in table.objects]
-    thickness = min(5, 55 * ax.bbox.height / ax.figure.dpi / len(table))
-    if len(table.levels) == 2:
-        lower, upper = least, most
-    ax.hlines(rows, least, most, inks, linewidth=min(thickness, 0.8), alpha=0.6)
-    ax.hlines(rows, lower, upper, inks, linewidth=thickness)
-    unseen = upper - lower <= 0.02 * (most.max() - least.min())
-    ax.scatter(median, rows, unseen * max(thickness**2, 3), inks, linewidths=0)
-    if len(table.levels) > 2 and thickness > 3:
-        ax.vlines(median[~unseen], rows[~unseen] - 0.3, rows[~unseen] + 0.3, "white", linewidth=1)
-    ax.set_ylim(len(table) - 0.3, -0.7)
-    ax.tick_params("y", length=0)
-    ax.spines["left"].set_visible(False)
-    ax.grid(axis="x")
-
-
-def inner_quantiles(table: QuantileTable) -> tuple[Floats, Floats]:
-    """Five levels that outline a table, and its quantiles at them.
-
-    They are the quartiles and the outer levels. Whole distributions stop at 2.5% and 97.5%,
-    since one outlier or a thin tail would squeeze the rest of a picture.
-    """
-    outer = table.levels[[0, -1]] if table.is_piecewise_linear else np.array([0.025, 0.975])
-    levels = np.array([outer[0], 0.25, 0.5, 0.75, outer[1]]).clip(*table.levels[[0, -1]])
-    distinct, place = np.unique(levels, return_inverse=True)
-    return distinct, table.at_levels(distinct).values[..., place]
-
-
 def cut_points(ax: Axes, histogram: QuantileTable, levels: np.ndarray) -> None:
     """One distribution function, and how each cut point c leads to its quantile q."""
     edges, quantiles = histogram.values[0, 0], histogram.at_levels(levels).values[0, 0]
@@ -113,10 +77,7 @@ def cut_points(ax: Axes, histogram: QuantileTable, levels: np.ndarray) -> None:
 def _corners(table: QuantileTable, variable: str) -> list[Floats]:
     """The points (level, value) at which each object's quantile function bends or jumps."""
     (column,) = table.select(variable).distributions
-    least, most = column.coverage[column.owner].T
-    shares = np.c_[column.cumulative - column.probability, column.cumulative]
-    levels = least[:, None] + shares * (most - least)[:, None]
-    points = np.stack([levels, np.c_[column.lower, column.upper]], axis=-1)
+    points = np.stack([column.bin_levels, np.c_[column.lower, column.upper]], axis=-1)
     return [own.reshape(-1, 2) for own in np.split(points, column.offsets[1:-1])]
 
 

@@ -35,7 +35,7 @@ def loadings(ax: Axes, summary: pd.DataFrame, colours: Colours | None = None) ->
     tips = summary.iloc[2:]
     for name, tip in zip(tips.index, tips.to_numpy(), strict=True):
         _arrows(ax, np.array([(0, 0), tip]), (colours or {}).get(name, INK))
-    _plane(ax, summary)
+    _plane(ax, summary.iloc[1])
     ax.margins(0.25, 0.12)
     label_points(ax, tips, list(tips.index), colours)
 
@@ -69,7 +69,7 @@ def arrow_paths(
     for name, path in zip(names, paths, strict=True):
         _arrows(ax, path, colours[name])
         ax.plot(*path[0], "o", color=colours[name], markersize=3.5)
-    _plane(ax, summary)
+    _plane(ax, summary.iloc[1])
     ax.margins(0.1)
     label_points(ax, paths[:, -1], names, colours)
 
@@ -88,14 +88,10 @@ def object_map(ax: Axes, scores: pd.DataFrame, shares: ArrayLike, groups: Any = 
         x, y = points[numbers == number].T
         ax.scatter(x, y, size, ink, marker=marker, linewidths=0, alpha=0.85)
     key.draw(ax)
-    percents = 100 * np.append(shares, 0)[:2]
-    _plane(ax, pd.DataFrame([percents, percents], columns=["PC1", "PC2"]))
+    _plane(ax, pd.Series(100 * np.append(shares, 0)[:2], ["PC1", "PC2"]))
     ax.margins(0.1)
-    named = (
-        list(range(len(names)))
-        if sum(min(len(n), 18) + 4 for n in names) < 260
-        else far_apart(points, 7)
-    )
+    is_room_for_all = sum(min(len(name), 18) + 4 for name in names) < 260
+    named = list(range(len(names))) if is_room_for_all else far_apart(points, 7)
     short, colours = short_names([names[i] for i in named], 18), key.text_colours
     inks = {text: colours[name] for name, text in short.items()} if key.is_needed else None
     label_points(ax, points[named], list(short.values()), inks, avoid=points[:5000])
@@ -130,9 +126,9 @@ def _arrows(ax: Axes, path: np.ndarray, colour: str) -> None:
     )
 
 
-def _plane(ax: Axes, summary: pd.DataFrame) -> None:
+def _plane(ax: Axes, percents: pd.Series) -> None:
     ax.axhline(0, color=FAINT, linewidth=0.7, zorder=0)
     ax.axvline(0, color=FAINT, linewidth=0.7, zorder=0)
-    for axis, (component, share) in zip((ax.xaxis, ax.yaxis), summary.iloc[1].items(), strict=True):
+    for axis, (component, share) in zip((ax.xaxis, ax.yaxis), percents.items(), strict=True):
         axis.set_label_text(f"{component} ({share:.1f}%)")
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))

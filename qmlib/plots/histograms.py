@@ -1,21 +1,15 @@
-"""The shapes of one variable's distributions: as ridges, as silhouettes, or as a fan in time."""
-
-from typing import Any
+"""The shapes of one variable's distributions: as bars, as ridges or as silhouettes."""
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator, NullFormatter
 from scipy.ndimage import gaussian_filter1d
 
 from qmlib.core.types import Floats
-from qmlib.plots.distributions import inner_quantiles, quantile_bars
 from qmlib.plots.short_names import short_names
 from qmlib.plots.style import GREY, INK, PALETTE, Colours, plain
 from qmlib.quantiles.distributions import Distributions
-from qmlib.quantiles.levels import level_name
 from qmlib.quantiles.table import QuantileTable
 
 MOST_SILHOUETTES = 5
@@ -52,6 +46,7 @@ def shapes(
     Examples
     --------
     >>> from matplotlib.figure import Figure
+    >>> import pandas as pd
     >>> ages = pd.DataFrame([[5, 3, 1], [2, 3, 3]], ["young", "old"])
     >>> table = QuantileTable.from_categories(ages, "age")
     >>> shapes(Figure().subplots(), table, "age")
@@ -59,46 +54,57 @@ def shapes(
     table, places = table.select(variable), np.arange(len(table))
     upright = has_shapes(table) and len(table) <= MOST_SILHOUETTES
     along, across = (ax.yaxis, ax.xaxis) if upright else (ax.xaxis, ax.yaxis)
+    inks = [(colours or {}).get(name, PALETTE[0]) for name in table.objects]
     if has_shapes(table):
-        _histograms(ax, table, colours or {}, upright, smooth, within)
+        _histograms(ax, table, inks, upright, smooth, within)
     else:
-        quantile_bars(ax, table, variable, colours)
+        _bars(ax, table, inks)
     names = short_names(table.objects, 54 // len(table) if upright else 22)
     across.set_ticks(places, [plain(name) for name in names.values()])
     across.set_tick_params(length=0)
+    along.grid(True)
+    ax.spines["bottom" if upright else "left"].set_visible(False)
     if along.get_scale() == "linear":
         along.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-
-
-def fan(
-    ax: Axes, table: QuantileTable, variable: str, times: pd.DatetimeIndex, colour: str
-) -> None:
-    """Draw the median, the middle half and the outer quantiles against each object's time."""
-    order = times.argsort()
-    levels, quantiles = inner_quantiles(table.select(variable))
-    least, lower, median, upper, most = quantiles[order, 0].T
-    outer = f"{level_name(levels[0])} to {level_name(levels[-1])}"
-    band: dict[str, Any] = {"color": colour, "linewidth": 0, "step": "mid"}
-    if len(table.levels) == 2:
-        ax.fill_between(times[order], least, most, **band)
     else:
-        ax.fill_between(times[order], least, most, alpha=0.25, label=outer, **band)
-        ax.fill_between(times[order], lower, upper, alpha=0.6, label="middle half", **band)
-    if len(table.levels) > 2 or (least == most).all():
-        ax.plot(times[order], median, color=INK, linewidth=0.6, label="median")
-    if len(table.levels) > 2:
-        ax.legend(
-            loc="lower right", bbox_to_anchor=(1, 1), ncols=3, handlelength=1, borderaxespad=0
-        )
-        ax.set_title(ax.get_title("left"), pad=18)
-    dates = AutoDateLocator(minticks=3, maxticks=7)
-    ax.xaxis.set(major_locator=dates, major_formatter=ConciseDateFormatter(dates))
-    ax.margins(x=0)
+        along.set(major_formatter="{x:,g}", minor_formatter=NullFormatter())
+        along.set_label_text("Logarithmic scale", size=8)
 
 
 def has_shapes(table: QuantileTable) -> bool:
     """Whether the table knows more than intervals or a few quantiles."""
     return not table.is_piecewise_linear and any(c.sizes.max() > 1 for c in table.distributions)
+
+
+def inner_quantiles(table: QuantileTable) -> tuple[Floats, Floats]:
+    """Five levels that outline a table, and its quantiles at them.
+
+    They are the quartiles and the outer levels. Whole distributions stop at 2.5% and 97.5%,
+    since one outlier or a thin tail would squeeze the rest of a picture.
+    """
+    outer = table.levels[[0, -1]] if table.is_piecewise_linear else np.array([0.025, 0.975])
+    levels = np.array([outer[0], 0.25, 0.5, 0.75, outer[1]]).clip(*table.levels[[0, -1]])
+    distinct, place = np.unique(levels, return_inverse=True)
+    return distinct, table.at_levels(distinct).values[..., place]
+
+
+def _bars(ax: Axes, table: QuantileTable, inks: list[str]) -> None:
+    """Draw a row for each object: an interval as a bar, and any other distribution as a box.
+
+    The box is the middle half, parted at the median. Its line spans `inner_quantiles`.
+    """
+    least, lower, median, upper, most = inner_quantiles(table)[1][:, 0].T
+    rows = np.arange(len(table))
+    thickness = min(5, 55 * ax.bbox.height / ax.figure.dpi / len(table))
+    if len(table.levels) == 2:
+        lower, upper = least, most
+    ax.hlines(rows, least, most, inks, linewidth=min(thickness, 0.8), alpha=0.6)
+    ax.hlines(rows, lower, upper, inks, linewidth=thickness)
+    unseen = upper - lower <= 0.02 * (most.max() - least.min())
+    ax.scatter(median, rows, unseen * max(thickness**2, 3), inks, linewidths=0)
+    if len(table.levels) > 2 and thickness > 3:
+        ax.vlines(median[~unseen], rows[~unseen] - 0.3, rows[~unseen] + 0.3, "white", linewidth=1)
+    ax.set_ylim(len(table) - 0.3, -0.7)
 
 
 def _densities(column: Distributions, within: Limits) -> tuple[Floats, Floats, bool]:
@@ -134,7 +140,7 @@ def _edges(column: Distributions, first: float, last: float, in_logs: bool) -> F
 
 
 def _histograms(
-    ax: Axes, table: QuantileTable, colours: Colours, upright: bool, smooth: bool, within: Limits
+    ax: Axes, table: QuantileTable, inks: list[str], upright: bool, smooth: bool, within: Limits
 ) -> None:
     edges, heights, in_logs = _densities(table.distributions[0], within)
     heights = gaussian_filter1d(heights, 1) if smooth and len(edges) > _BINS / 2 else heights
@@ -148,7 +154,6 @@ def _histograms(
             outlines.append(np.c_[sides, np.r_[along, along[::-1]]])
         else:
             outlines.append(np.c_[along, place + 0.4 - 0.88 * height])
-    inks = [colours.get(name, PALETTE[0]) for name in table.objects]
     ax.add_collection(PolyCollection(outlines, facecolors=inks, linewidths=0, snap=False))
     scale, count = "log" if in_logs else "linear", len(table)
     if upright:
@@ -162,9 +167,3 @@ def _histograms(
         if within:  # a margin shows that the data end there, and not just the axis
             ax.set_xmargin(0.04)
             ax.autoscale(axis="x")
-    if in_logs:
-        axis = ax.yaxis if upright else ax.xaxis
-        axis.set(major_formatter="{x:,g}", minor_formatter=NullFormatter())
-        axis.set_label_text("Logarithmic scale", size=8)
-    ax.grid(axis="y" if upright else "x")
-    ax.spines["bottom" if upright else "left"].set_visible(False)

@@ -12,6 +12,7 @@ from qmlib.core.types import Floats
 from qmlib.densities.density_set import DensitySet
 from qmlib.densities.images.files import PathLike
 from qmlib.densities.images.pixels import Pixels, read_pixels
+from qmlib.plots.labels import name_rows
 from qmlib.plots.style import INK, Colours, plain
 
 TILE_SIDE = 10
@@ -68,7 +69,4 @@ def class_strips(
     rows = np.array([names.index(name) for name in np.asarray(classes)])
     scatter = (np.arange(len(rows)) * 0.618) % 1 - 0.5  # golden steps keep the dots apart
     ax.scatter(values, rows + 0.55 * scatter, 14, point_colours, linewidths=0)
-    ax.set_yticks(range(len(names)), [plain(str(name)) for name in names])
-    ax.set_ylim(len(names) - 0.5, -0.5)
-    ax.tick_params("y", length=0)
-    ax.spines["left"].set_visible(False)
+    name_rows(ax, names)

@@ -1,15 +1,17 @@
-"""Names written beside points and curves, in place of a legend.
+"""Names written beside points, curves and rows, in place of a legend.
 
 The usual label placers stop on a clock or break ties by an unstable sort, so their figures differ
 from one machine to the next. These searches always give the same places.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
+from matplotlib.transforms import offset_copy
 from numpy.typing import ArrayLike
 from scipy.optimize import isotonic_regression
 from scipy.spatial import KDTree
@@ -79,18 +81,10 @@ def label_ends(
     line_height = 0.14 * np.ptp(ax.get_ylim()) / (ax.bbox.height / ax.figure.dpi)
     order = np.argsort(heights, kind="stable")
     spacing = line_height * np.arange(len(order))
+    beside = offset_copy(ax.transData, ax.get_figure(root=True), x=6, units="points")
     for i, y in zip(order, isotonic_regression(heights[order] - spacing).x + spacing, strict=True):
         ink = (colours or {}).get(names[i], INK)
-        ax.annotate(
-            plain(names[i]),
-            (x, y),
-            (6, 0),
-            textcoords="offset points",
-            va="center",
-            size=_SIZE,
-            color=ink,
-            annotation_clip=False,
-        )
+        ax.text(x, y, plain(names[i]), transform=beside, va="center", size=_SIZE, color=ink)
 
 
 def name_curves(
@@ -119,6 +113,21 @@ def name_curves(
         taken += [place + _SIDES * half * share for share in (0, 0.5, 1)]
         x, y = to_share.inverted().transform(place)
         ax.text(x, y, plain(name), color=colour, size=_SIZE, ha="center", va="center")
+
+
+def name_rows(ax: Axes, names: Collection[Any], **text: Any) -> None:
+    """Name the rows 0, 1, … from the top down, in place of a y axis."""
+    ax.set_yticks(range(len(names)), [plain(str(name)) for name in names], **text)
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    ax.tick_params("y", length=0)
+    ax.spines["left"].set_visible(False)
+
+
+def runs(classes: ArrayLike) -> tuple[np.ndarray, Floats, list[str]]:
+    """The borders between runs of one class, and each run's middle and name. A row is 1 wide."""
+    names = np.asarray(classes)
+    cuts = np.flatnonzero(np.r_[True, names[1:] != names[:-1], True])
+    return cuts[1:-1], (cuts[:-1] + cuts[1:]) / 2, [plain(str(name)) for name in names[cuts[:-1]]]
 
 
 def _half_size(name: str) -> Floats:

@@ -1,16 +1,13 @@
 """Lookup tables as graphs, and predictions against what was observed."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
-from qmlib.plots.panels import panels, styled
 from qmlib.plots.style import FAINT, GREY, INK, PALETTE, Colours, plain
 from qmlib.quantiles.blocks import Blocks
 from qmlib.quantiles.pairing import column, partners
@@ -19,34 +16,14 @@ from qmlib.quantiles.table import QuantileTable
 _MOST_POINTS = 3000
 
 
-@styled()
-def plot_lookup(model: Any) -> Any:
-    """A `LookupTableRegressor`'s predictions of objects left out, and its first five columns."""
-    check_is_fitted(model)
-    names = model.variables_[:5]
-    axes = panels(["Objects left out", *names], 2.8)
-    predicted_against_observed(axes[0], model.observed_, model.held_out_, model.levels_)
-    for ax, name in zip(axes[1:], names, strict=True):
-        lookup_graph(ax, model.blocks_[name])
-        ax.set(title="", xlabel=plain(name), ylabel=plain(model.response or "Response"))
-    return axes
-
-
-def lookup_graph(ax: Axes, blocks: Blocks, colour: str = PALETTE[0], gaps: bool = False) -> None:
+def lookup_graph(ax: Axes, blocks: Blocks, gaps: bool = False) -> None:
     """Draw each block as a box, or a square if it is one point; `gaps` shades what lies between."""
     for (left, right), (bottom, top) in zip(blocks.values, blocks.responses, strict=True):
         x, y = [left, right, right, left, left], [bottom, bottom, top, top, bottom]
-        ax.fill(x, y, color=colour, alpha=0.15, linewidth=0)
+        ax.fill(x, y, color=PALETTE[0], alpha=0.15, linewidth=0)
         marker = "s" if (left, bottom) == (right, top) else ""
-        ax.plot(
-            x,
-            y,
-            color=colour,
-            linewidth=2.5 if bottom == top else 1.2,
-            marker=marker,
-            markersize=4,
-            zorder=2.5,
-        )
+        width = 2.5 if bottom == top else 1.2
+        ax.plot(x, y, color=PALETTE[0], linewidth=width, marker=marker, markersize=4, zorder=2.5)
     if gaps:
         edges = blocks.values[:, :: blocks.direction].ravel()[1:-1].reshape(-1, 2)
         for span, bounds in zip(edges, blocks.responses.ravel()[1:-1].reshape(-1, 2), strict=True):
@@ -114,19 +91,12 @@ def error_dots(ax: Axes, errors: pd.DataFrame, colours: Colours) -> None:
 
 
 def _dots(ax: Axes, x: ArrayLike, y: ArrayLike, inks: np.ndarray) -> None:
-    many = len(inks) > 200
+    size, alpha, zorder = (5, 0.6, 2.2) if len(inks) > 200 else (14, 1, 3)
     shown = np.arange(len(inks))
     if len(inks) > _MOST_POINTS:  # a regular stride could keep meeting the same level
         shown = np.random.default_rng(0).choice(shown, _MOST_POINTS, replace=False)
-    points = np.ravel(x)[shown], np.ravel(y)[shown]
-    ax.scatter(
-        *points,
-        5 if many else 14,
-        inks[shown],
-        alpha=0.6 if many else 1,
-        lw=0,
-        zorder=2.2 if many else 3,
-    )
+    x, y = np.ravel(x)[shown], np.ravel(y)[shown]
+    ax.scatter(x, y, size, inks[shown], alpha=alpha, linewidths=0, zorder=zorder)
     _few_ticks(ax)
 
 

@@ -5,7 +5,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from qmlib.plots.style import plain
+from qmlib.plots.labels import runs
 
 
 def width_heatmap(ax: Axes, widths: ArrayLike, classes: ArrayLike) -> None:
@@ -22,11 +22,9 @@ def width_heatmap(ax: Axes, widths: ArrayLike, classes: ArrayLike) -> None:
         rasterized=True,
         cbar_kws={"label": "Width", "ticks": [0, 0.5, 1], "shrink": 0.8},
     )
-    names = np.asarray(classes)
-    cuts = np.flatnonzero(np.r_[True, names[1:] != names[:-1], True])
-    middles, labels = (cuts[:-1] + cuts[1:]) / 2, [plain(str(name)) for name in names[cuts[:-1]]]
+    borders, middles, labels = runs(classes)
     for lines in (ax.hlines, ax.vlines):
-        lines(cuts[1:-1], 0, len(names), color="white", linewidth=1.5)
+        lines(borders, 0, np.size(classes), color="white", linewidth=1.5)
     ax.set_xticks(middles, labels)
     ax.set_yticks(middles, labels, rotation=90, va="center")
     ax.tick_params(length=0)

@@ -1,6 +1,7 @@
 """The one look that all figures share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
 
@@ -17,6 +18,15 @@ Colours = Mapping[str, str]
 
 def use_style() -> None:
     plt.style.use(STYLE)
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Use the workbook's style for one picture, and leave the user's own settings as they were."""
+    # Jupyter's backend turns showing on as it loads. Inside the context, that would be undone.
+    plt.draw_if_interactive()
+    with plt.style.context(STYLE):
+        yield
 
 
 def colour_by_name(names: Iterable[str]) -> dict[str, str]:

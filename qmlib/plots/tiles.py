@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import LayoutEngine
 from matplotlib.transforms import Bbox
-from numpy.typing import NDArray
 
+from qmlib.plots.panels import Panels
 from qmlib.plots.short_names import short_names
 from qmlib.plots.style import plain
 
@@ -32,7 +32,7 @@ class TileLayout(LayoutEngine):
                 ax.set_position(inner.transformed(fig.transFigure.inverted()))
 
 
-def tiles(titles: Sequence[str], height: float = 2.6) -> NDArray[np.object_]:
+def tiles(titles: Sequence[str], height: float = 2.6) -> Panels:
     """A titled Axes for each title, two to a row, as a flat array."""
     columns = min(len(titles), 2)
     rows = ceil(len(titles) / columns)

@@ -1,7 +1,6 @@
 """The results of conceptual clustering: dendrograms, and each feature's compactness."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,16 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from scipy.cluster.hierarchy import leaves_list
 
-from qmlib.plots.labels import label_ends
-from qmlib.plots.style import GREY, INK, Colours, colour_by_name, plain
-
-if TYPE_CHECKING:
-    from qmlib.quantiles.conceptual import ConceptualClustering
+from qmlib.plots.labels import label_ends, name_rows
+from qmlib.plots.style import GREY, INK, Colours, colour_by_name
+from qmlib.quantiles.conceptual import ConceptualClustering
 
 
 def dendrogram(
     ax: Axes,
-    tree: "ConceptualClustering",
+    tree: ConceptualClustering,
     colours: Colours | None = None,
     describe: bool = False,
     *,
@@ -89,17 +86,13 @@ def dendrogram(
     sizes = np.append(np.ones(n), tree.linkage_[:, 3])[leaves]
     members = [tree.objects_[first_member[leaf]] for leaf in leaves]
     texts = [
-        plain((names or {}).get(member, member))
-        + (f" and {size - 1:,.0f} more" if size > 1 else "")
+        (names or {}).get(member, member) + (f" and {size - 1:,.0f} more" if size > 1 else "")
         for member, size in zip(members, sizes, strict=True)
     ]
-    ax.set_yticks(range(len(leaves)), texts, size=9)
+    name_rows(ax, texts, size=9)
     for label, member in zip(ax.get_yticklabels(), members, strict=True):
         label.set_color((colours or {}).get(member, INK))
-    ax.tick_params(axis="y", length=0)
-    ax.spines["left"].set_visible(False)
-    ax.set(xlim=(0, 1.08), ylim=(len(leaves) - 0.5, -0.5))
-    ax.set_xlabel("Compactness of the merged cluster")
+    ax.set(xlim=(0, 1.08), xlabel="Compactness of the merged cluster")
 
 
 def compactness_curves(ax: Axes, by_step: pd.DataFrame, colours: Colours | None = None) -> None:

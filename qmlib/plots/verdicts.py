@@ -4,6 +4,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from qmlib.plots.labels import name_rows
 from qmlib.plots.style import GREY
 
 VERDICT_COLOURS = {
@@ -26,11 +27,10 @@ def verdict_bars(ax: Axes, scores: pd.DataFrame) -> None:
     for verdict, colour in VERDICT_COLOURS.items():
         if verdict in counts:
             share = counts[verdict] / totals
-            ax.barh(counts.index, share, 0.75, left, color=colour, label=verdict)
+            ax.barh(range(len(counts)), share, 0.75, left, color=colour, label=verdict)
             left += share
     for row, total in enumerate(totals):
         ax.text(1.02, row, str(total), va="center", size=7.5, color=GREY)
+    name_rows(ax, counts.index)
     ax.set(xlim=(0, 1), xticks=[0, 0.5, 1], ylim=(len(counts) - 0.4, -0.6))
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.tick_params(axis="y", length=0)
-    ax.spines["left"].set_visible(False)

@@ -115,8 +115,7 @@ class ConceptualClustering(Clusterer):
         if not table.is_piecewise_linear:
             inner = np.array([self.trim, 1 - self.trim])
             for j, column in enumerate(table.distributions):
-                least, most = column.coverage[column.owner].T
-                bends = (least + column.cumulative * (most - least)).round(LEVEL_DECIMALS)
+                bends = column.bin_levels[:, 1].round(LEVEL_DECIMALS)
                 given = np.isin(bends, table.levels.round(LEVEL_DECIMALS)).all()
                 if column.row_share.any() or not given:
                     ends[:, j] = column.quantiles(inner)

@@ -112,6 +112,13 @@ class Distributions:
         return steps
 
     @property
+    def bin_levels(self) -> Floats:
+        """The levels at which each bin starts and ends (bins × 2), within the coverage."""
+        known = self.coverage[self.owner]
+        shares = np.c_[self.cumulative - self.probability, self.cumulative]
+        return known[:, :1] + shares * np.diff(known)
+
+    @property
     def bins(self) -> tuple[Integers, Floats, Floats, Floats]:
         """The arrays that the compiled loops read."""
         return self.offsets, self.cumulative, self.lower, self.upper

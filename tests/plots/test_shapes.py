@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qmlib import ConceptualClustering, DistributionPCA, QuantileTable
+from qmlib import ConceptualClustering, DistributionPCA, QuantilePCA, QuantileTable
 from qmlib.plots.short_names import short_names
 from qmlib.plots.style import PALETTE
 
@@ -90,3 +90,17 @@ def test_a_mode_of_variation_stays_within_the_data():
     pca = DistributionPCA(2).fit(table)
     assert pca.mode(1).values.min() < 0
     assert pca.plot()[1].dataLim.x0 == pytest.approx(0)
+
+
+def test_a_tree_of_wide_objects_spreads_its_merges_over_the_axis():
+    lower = np.random.default_rng(0).random(10)
+    tree = ConceptualClustering().fit(QuantileTable.from_intervals(lower, lower + 20))
+    left, right = tree.plot().get_xlim()
+    assert left < tree.linkage_[0, 2] < left + (right - left) / 4 < 1 < right
+
+
+def test_every_group_has_a_path_on_the_factor_plane():
+    lower = np.random.default_rng(0).random((30, 2))
+    pca = QuantilePCA().fit(QuantileTable.from_intervals(lower, lower + 1))
+    _, ax = pca.plot(["a", "b", "c"] + ["d"] * 27)
+    assert set(key(ax).values()) <= {line.get_color() for line in ax.lines}

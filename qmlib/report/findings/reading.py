@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from qmlib.core.names import listing
+from qmlib.plots.containers import MOST_NAMED
 from qmlib.plots.histograms import has_shapes
-from qmlib.plots.usual import FEWEST_TIMES, MOST_NAMED, dates
+from qmlib.plots.timelines import FEWEST_TIMES, dates
 from qmlib.quantiles.levels import level_name
 from qmlib.quantiles.table import QuantileTable
 from qmlib.reading.record import Record
