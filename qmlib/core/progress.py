@@ -32,7 +32,13 @@ def progress_bar(description: str, total: int | None = None) -> Iterator[tqdm]:
         return
     try:
         with tqdm(
-            desc=description, total=total, file=screen, leave=False, delay=DELAY, mininterval=0.25
+            desc=description,
+            total=total,
+            file=screen,
+            leave=False,
+            delay=DELAY,
+            mininterval=0.25,
+            miniters=0,  # so that `update(0)` keeps the clock going
         ) as bar:
             yield bar
     finally:

@@ -16,7 +16,7 @@ from qmlib.core.types import Floats
 from qmlib.plots.keys import Key
 from qmlib.plots.panels import evenly
 from qmlib.quantiles.table import QuantileTable
-from qmlib.report.tables import moments
+from qmlib.report.tables import moments, squares_between
 from qmlib.statistics.coordinates import coordinates_of
 
 _COMPONENTS, _MOST_FITTED, _MOST_SEGMENTS = 20, 2000, 8
@@ -58,7 +58,7 @@ def best_segments(objects: Any) -> tuple[pd.Series | None, pd.Series]:
     for count in range(2, min(_MOST_SEGMENTS, distinct // 2) + 1):
         kmeans = KMeans(count, n_init=4, random_state=0).fit(scores[rows])
         labels[count] = kmeans.cluster_centers_[:, 0].argsort().argsort()[kmeans.predict(scores)]
-    shares = pd.Series({count: _between(points, own) / total for count, own in labels.items()})
+    shares = pd.Series({n: squares_between(points, own) / total for n, own in labels.items()})
     if len(shares) == 1:
         return None, pd.Series()
     chosen = labels[max([2, *shares.index[shares.diff() >= _LEAST_GAIN]])]
@@ -70,7 +70,7 @@ def share_explained(objects: Any, groups: pd.Series | None) -> float:
     if groups is None:
         return 0.0
     points = _points(objects)
-    return float(_between(points, groups.to_numpy()) / (np.square(points).sum() or 1))
+    return squares_between(points, pd.factorize(groups)[0]) / (np.square(points).sum() or 1)
 
 
 def memberships(clusters: Any, members: pd.DataFrame) -> pd.DataFrame:
@@ -112,7 +112,7 @@ def described(table: QuantileTable, groups: pd.Series, variables: Sequence[str])
     ordered = _typical_first(table, groups)
     frame = moments(table.select(variables)).groupby(groups).mean().add_prefix("mean ")
     frame.insert(0, "size", groups.value_counts())
-    frame["most typical"] = pd.Series({group: listing(own, 3) for group, own in ordered.items()})
+    frame["most typical"] = pd.Series({group: listing(own[:3]) for group, own in ordered.items()})
     return frame.loc[list(ordered)]
 
 
@@ -145,8 +145,3 @@ def _points(objects: Any) -> Floats:
     points -= points[0].copy()  # so that objects that all agree come to exactly 0
     points -= points.mean(axis=0)
     return points
-
-
-def _between(points: Floats, labels: np.ndarray) -> float:
-    groups = pd.DataFrame(points, copy=False).groupby(labels)
-    return float(groups.size() @ np.square(groups.mean()).sum(axis=1))

@@ -24,7 +24,7 @@ from qmlib.plots.saving import render
 from qmlib.plots.style import use_style
 from qmlib.plots.tiles import tile_boxes
 from qmlib.report.page import image_tag
-from qmlib.report.wording import Finding, MinorFinding, number, percent, pvalue
+from qmlib.report.wording import Finding, MinorFinding, aligned_numbers, percent, pvalue
 
 THUMBNAIL = 96  # pixels a side, as shown
 
@@ -145,8 +145,10 @@ def _column(head: str, values: pd.Series) -> tuple[str, list[str]]:
     """A column's heading and cells. Each cell names its column, for screens too narrow for rows."""
     kind, texts = "", values.astype(str).fillna("")
     if values.dtype.kind in "iuf":
-        written = pvalue if head == "p-value" else percent if head.startswith("share") else number
-        kind, texts = ' class="number"', values.map(written, na_action="ignore").fillna("")
+        kind, texts = ' class="number"', aligned_numbers(values.astype(float))
+        if head == "p-value" or head.startswith("share"):
+            written = pvalue if head == "p-value" else percent
+            texts = values.map(written, na_action="ignore").fillna("")
     elif texts.str.len().max() <= 16:
         kind = ' class="short"'
     cells = [f'<td{kind} title="{escape(head)}">{escape(text)}</td>' for text in texts]

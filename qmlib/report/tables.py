@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
 
 from qmlib.core.container import Container
 from qmlib.core.names import listing
-from qmlib.core.types import Floats
+from qmlib.core.types import Floats, Labels
 from qmlib.quantiles.levels import level_name, level_weights
 from qmlib.quantiles.table import QuantileTable
-from qmlib.report.wording import numbers
+from qmlib.report.wording import is_unnamed, numbers
 from qmlib.statistics.aspects import ASPECTS, aspects_of, variables_of
 from qmlib.statistics.groups import compare_groups
 
@@ -28,7 +29,8 @@ def moments(table: QuantileTable, moment: str = "mean") -> pd.DataFrame:
 def measures(table: QuantileTable, aspect: str) -> tuple[pd.DataFrame, Floats]:
     """The figures that can show an aspect of the table's one variable, and the weight of each."""
     if aspect == "shape":
-        columns = [f"{level_name(level)} quantile" for level in table.levels]
+        ends = {0: "minimum", 1: "maximum"}
+        columns = [ends.get(level, f"{level_name(level)} quantile") for level in table.levels]
         return pd.DataFrame(table.values[:, 0], table.index, columns), level_weights(table.levels)
     if aspect == "spread":
         return moments(table, "std").set_axis(["standard deviation"], axis=1), np.ones(1)
@@ -64,17 +66,23 @@ def separation(objects: Any, groups: pd.Series, comparison: Any = None) -> pd.Da
     """
     objects, index = objects[groups.notna()], pd.Index(variables_of(objects), name="variable")
     between, total = pd.DataFrame(0.0, index, ASPECTS), pd.Series(0.0, index)
+    labels = pd.factorize(groups.dropna())[0]
     for variable, aspect, points, _ in aspects_of(objects):
-        centred = pd.DataFrame(points - points.mean(axis=0))
-        by_group = centred.groupby(groups.dropna().to_numpy())
-        between.loc[variable, aspect] = by_group.size() @ (by_group.mean() ** 2).sum(axis=1)
-        total[variable] += np.square(centred.to_numpy()).sum()
+        centred = points - points.mean(axis=0)
+        between.at[variable, aspect] = squares_between(centred, labels)
+        total[variable] += np.square(centred).sum()
     shares = (between.sum(axis=1) / total).fillna(0).round(6).to_frame("share explained")
     if isinstance(objects, QuantileTable):
         shares["mostly in"] = between.idxmax(axis=1)
     if comparison is not None:
         shares["p-value"] = comparison.by_variable["pvalue"]
     return shares.sort_values("share explained", ascending=False, kind="stable")
+
+
+def squares_between(centred: Floats, labels: Labels) -> float:
+    """The part of the points' sum of squares that lies between groups numbered from 0."""
+    members = coo_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
+    return float(np.square(members @ centred).sum(axis=1) @ (1 / np.bincount(labels).clip(1)))
 
 
 def explained(objects: Container, attributes: pd.DataFrame) -> pd.DataFrame:
@@ -115,7 +123,7 @@ def reasons(objects: Container, outliers: Any, most: int = 5) -> pd.DataFrame:
     why = top["variable"].copy()
     if isinstance(objects, QuantileTable):
         for (variable, aspect), own in top.groupby(["variable", "aspect"]):
-            why[own.index] = _reasons(objects.select(variable), aspect, own.index)
+            why[own.index] = _reasons(objects, str(variable), str(aspect), own.index)
     return pd.DataFrame({"score": top["score"], "p-value": top["pvalue"], "why": why})
 
 
@@ -160,11 +168,12 @@ def _ranges(ends: pd.DataFrame) -> list[str]:
     return [" to ".join(dict.fromkeys(numbers(pair))) for pair in ends.to_numpy()]
 
 
-def _reasons(table: QuantileTable, aspect: str, names: pd.Index) -> list[str]:
-    """For each object, the figure that shows how it departs on the table's one variable."""
-    figures, weights = measures(table, aspect)
+def _reasons(table: QuantileTable, variable: str, aspect: str, names: pd.Index) -> list[str]:
+    """For each object, the figure that shows how it departs on a variable."""
+    figures, weights = measures(table.select(variable), aspect)
+    of = "" if is_unnamed(table.variables) else f" of {variable}"
     usual, texts = figures.median(), []
     for name, figure in ((figures.loc[names] - usual) ** 2 * weights).idxmax(axis=1).items():
         this, median = numbers([figures.loc[name, figure], usual[figure]])
-        texts.append(f"{figure} of {table.variables[0]} ({this}, against a median of {median})")
+        texts.append(f"{figure}{of} ({this}, against a median of {median})")
     return texts

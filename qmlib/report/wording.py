@@ -20,6 +20,11 @@ class MinorFinding(Finding):
     """One that comes after the others there."""
 
 
+def is_unnamed(variables: Sequence[str]) -> bool:
+    """Whether there is just one variable, with the name that reading gives to one that has none."""
+    return tuple(variables) == ("value",)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
@@ -43,6 +48,15 @@ def numbers(values: ArrayLike) -> list[str]:
     ratio = np.abs(array).max() / (np.ptp(array) or np.inf)
     digits = int(np.clip(2 + np.log10(max(ratio, 1)), 3, 15))
     return [number(value, digits) for value in array]
+
+
+def aligned_numbers(values: Any) -> Any:
+    """A Series of numbers as text, all with the same decimals if two will do for every one."""
+    texts = values.map(number)
+    decimals = texts.str.partition(".")[2].str.len().max()
+    if decimals > 2 or not (values.abs() < 1000).all() or texts.str.contains("e").any():
+        return texts
+    return values.map(lambda value: f"{value:z.{decimals}f}".replace("-", "−"))
 
 
 def percent(share: float) -> str:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -85,16 +86,25 @@ def _holds_images(path: Path) -> bool:
 
 
 def _run(template: Path, parameters: Mapping[str, Any]) -> NotebookNode:
-    steps = len(nbformat.read(template, 4).cells)
-    with Executor() as executor, progress_bar("Steps", steps) as bar:
-        try:
-            return executor.run(
-                template, parameters, lambda cell_index, **_: bar.update(cell_index - bar.n)
-            )
-        except NotebookError as error:
-            if error.kind in _FAULTS_OF_INPUT:  # the message is enough, without the cell
-                raise ValueError(error.cause) from error
-            raise
+    """Run the template under a bar, which names the section and keeps time while a cell works."""
+    cells = nbformat.read(template, 4).cells
+    with ThreadPoolExecutor(1) as pool, Executor() as executor:
+        done = [0]  # counted with the cell that papermill injects, so it is the template's next
+        run = pool.submit(
+            executor.run, template, parameters, lambda cell_index, **_: done.append(cell_index)
+        )
+        with progress_bar("Analysing", len(cells)) as bar:
+            bar.bar_format = "{desc:36} |{bar:30}| {elapsed}"
+            while not wait([run], timeout=0.3).done:
+                heading = re.match("##+ (.*)", cells[done[-1]].source)
+                bar.desc = heading[1] if heading else "Analysing"
+                bar.update(done[-1] - bar.n)
+    try:
+        return run.result()
+    except NotebookError as error:
+        if error.kind in _FAULTS_OF_INPUT:  # the message is enough, without the cell
+            raise ValueError(error.cause) from error
+        raise
 
 
 def _seen_from(out: Path, path: Path) -> str:

@@ -9,7 +9,7 @@ import pytest
 
 from qmlib import QuantileTable, compare_groups
 from qmlib.report import findings, partitions
-from qmlib.report.wording import number, numbers, percent
+from qmlib.report.wording import aligned_numbers, number, numbers, percent
 
 NUMBER = r"(−?[\d,]*\.?\d+)"
 ROWS = 40
@@ -59,7 +59,7 @@ def means(rows):
 
 @pytest.fixture(scope="module")
 def plain(analysed, rows):
-    return analysed(rows, by="shop", response="cost")
+    return analysed(rows, by="shop", response="cost", draw=False)
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +108,10 @@ def test_the_link_is_the_rank_correlation_of_the_means(plain, means):
 
 def test_the_clusters_sizes_shares_and_means(plain, rows, means):
     cluster = saved(plain, "clusters")["cluster"]
-    assert said(plain, "fall into # clusters, of # each") == [3, *cluster.value_counts().unique()]
+    assert said(plain, "fall into # clusters, of # objects each") == [
+        3,
+        *cluster.value_counts().unique(),
+    ]
     shares = pd.Series({name: share_between(rows, name, cluster) for name in means})
     (overall,) = said(plain, "gaps between. They account for #% of the variance")
     assert overall == pytest.approx(shares.mean(), abs=1.5)
@@ -140,7 +143,7 @@ def test_the_errors_of_prediction(plain, rows):
     table = saved(plain, "predictions")
     medians = table.query("level == '50%'")["observed"].sort_index()
     assert medians.tolist() == pytest.approx(rows.groupby("shop")["cost"].median().tolist())
-    error, baseline = said(plain, "its quantiles are off by # on average, against # when")
+    error, baseline = said(plain, "the predicted quantiles are off by # on average, against # when")
     levels = table["level"].str.rstrip("%").astype(float) / 100
     guess = table.groupby("level")["observed"].transform("median")
     misses = table[["predicted"]].assign(guess=guess).sub(table["observed"], axis=0).abs()
@@ -197,6 +200,27 @@ def test_a_continuum_is_cut_into_the_best_segments():
     assert curve[3] == pytest.approx(between) == partitions.share_explained(table, segments)
 
 
+@pytest.fixture(scope="module")
+def unnamed(analysed):
+    """A continuum of intervals, with one far object, of a variable that has no name."""
+    lower = np.append(np.random.default_rng(0).normal(size=39), 30)
+    frame = pd.DataFrame({"name": [f"n{n}" for n in range(40)], "min": lower, "max": lower + 1})
+    return analysed(frame)
+
+
+def test_segments_on_the_page_are_saved_though_there_is_one_cluster(unnamed):
+    assert set(saved(unnamed, "clusters")["cluster"]) == {1}
+    sizes = saved(unnamed, "segments")["segment"].value_counts().sort_index()
+    assert said(unnamed, "There are # segments, of # and # objects.") == [2, *sizes]
+    assert "segment is in segments.csv" in unnamed.text
+
+
+def test_a_variable_with_no_name_gets_none_in_a_sentence(unnamed):
+    assert said(unnamed, "The objects' midpoints run from # (@) to # (n39)")[-1] == 30.5
+    assert "n39 stands out for its midpoint (30.5," in unnamed.text
+    assert not re.search(r"\b([Ii]n|of) value\b|\(value\)", unnamed.text)
+
+
 def test_only_an_object_nearly_shared_by_two_clusters_is_called_loosely_placed():
     clusters = SimpleNamespace(
         n_clusters=None,
@@ -213,14 +237,14 @@ def test_only_an_object_nearly_shared_by_two_clusters_is_called_loosely_placed()
 
 def test_shuffled_labels_give_no_finding_on_the_groups(analysed, rows):
     shuffled = np.random.default_rng(0).permutation(rows["kind"][::ROWS]).repeat(ROWS)
-    report = analysed(rows.assign(kind=shuffled), by="shop", label="kind")
+    report = analysed(rows.assign(kind=shuffled), by="shop", label="kind", draw=False)
     assert "no clear evidence that the 3 groups by kind differ" in report.findings[0]
     assert "The groups differ" not in report.text and "That is no clear gain" in report.text
 
 
 def test_shuffled_rows_give_no_finding_though_their_variables_are_correlated(analysed, rows):
     shuffled = np.random.default_rng(0).permutation(rows["shop"])
-    report = analysed(rows.assign(shop=shuffled), by="shop", response="cost")
+    report = analysed(rows.assign(shop=shuffled), by="shop", response="cost", draw=False)
     assert [finding.split(":")[0].split(",")[0] for finding in report.findings] == [
         "There is no clear sign that the 30 objects differ",
         "The objects do not clearly differ in cost",
@@ -232,7 +256,7 @@ def test_shuffled_rows_give_no_finding_though_their_variables_are_correlated(ana
 def test_intervals_of_pure_noise_give_no_claim(analysed):
     middles = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 8))).add_prefix("v")
     frame = pd.concat([middles.add_suffix("_min"), middles.add_suffix("_max") + 1], axis=1)
-    report = analysed(frame.assign(name=[f"n{n}" for n in range(40)]), response="v0")
+    report = analysed(frame.assign(name=[f"n{n}" for n in range(40)]), response="v0", draw=False)
     claims = [finding for finding in report.findings if not finding.startswith("No ")]
     assert [claim.split(" run from")[0] for claim in claims] == ["In v0, the objects' midpoints"]
 
@@ -254,7 +278,7 @@ def test_variables_on_which_the_objects_agree_are_named(rows):
 @pytest.mark.parametrize(
     ("columns", "n_clusters", "expected"),
     [
-        ({"x_min": [1, 5], "x_max": [2, 7]}, 2, "2 (clusters|segments), of 1 each"),
+        ({"x_min": [1, 5], "x_max": [2, 7]}, 2, "2 (clusters|segments), of 1 object each"),
         ({"x_min": [1] * 6, "x_max": [2] * 6, "y_min": 3, "y_max": 3}, None, "all alike"),
         ({"x": [0, 1, 2, 9], "y": [0, 3, 1, 9]}, 1, "kept in one cluster"),
     ],
@@ -278,6 +302,8 @@ def test_refusals(analysed, rows, count, label, message):
 def test_numbers_keep_the_digits_that_matter():
     values = [0.012345, -1234567.8, 999.7, -0.0, 12.0]
     assert [*map(number, values)] == ["0.0123", "−1,234,568", "1,000", "0", "12"]
+    assert list(aligned_numbers(pd.Series([34, -0.1, 2.71828]))) == ["34.00", "−0.10", "2.72"]
+    assert list(aligned_numbers(pd.Series([34, 1e-9, np.nan]))) == ["34", "1e−09", ""]
     assert numbers([2001.25, 2001.75]) == ["2001.2", "2001.8"]
     assert [*map(percent, [0, 0.001, 0.5, 0.999, 1])] == [
         "0%",

@@ -3,7 +3,9 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from html import escape
+from io import StringIO
 from unittest import mock
 
 import matplotlib.pyplot as plt
@@ -13,14 +15,15 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+from qmlib.core import progress
 from qmlib.core.paths import DATA, ROOT
-from qmlib.datasets.flights import load_flights
 from qmlib.report import report
 from qmlib.workbook.analyze import IMAGE_TEMPLATE, TABLE_TEMPLATE
 from qmlib.workbook.cli import app
+from qmlib.workbook.execution import Executor
 
 NAMES = ["<script>alert(1)</script>", "=1+1", "$\\oops$", "東京", "**b** [a](http://b)", "007"]
-FILE = "a \"'{x}\\n<b>$.csv"
+FILE = "a \"'{x}\\n<b>$.parquet"
 BY = '"); raise SystemExit #'
 
 
@@ -33,21 +36,29 @@ def snapshot(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
-def run_here(notebook, monkeypatch):
-    """Run a notebook's cells in this process and save no picture, which is quicker."""
+def run_here(notebook, monkeypatch, until=None):
+    """Run a notebook's cells in this process, until a name is set, and save no picture."""
     names = {}
     monkeypatch.setattr(report, "display", lambda output: None)
     monkeypatch.setattr(report.Report, "figure", lambda *_: plt.close("all"))
     with plt.rc_context():
         for cell in nbformat.read(notebook, 4).cells:
-            if cell.cell_type == "code":
+            if cell.cell_type == "code" and until not in names:
                 exec(cell.source, names)
     return names
 
 
+def check_prose(template, names):
+    prose = "".join(c.source for c in nbformat.read(template, 4).cells if c.cell_type == "markdown")
+    snippets = [code for code in re.findall("`(.*?)`", prose) if re.search(r"[(\[]", code)]
+    assert len(snippets) >= 3
+    for snippet in snippets:
+        assert eval(snippet, names) is not None or "to_csv" in snippet
+
+
 @pytest.fixture(scope="module")
 def out(tmp_path_factory):
-    """A report on raw rows with awkward names, in two groups that differ only in shape."""
+    """A report on a folder of raw rows with awkward names, in two groups that differ in shape."""
     folder, random = tmp_path_factory.mktemp("analyze"), np.random.default_rng(0)
     names = NAMES + [f"site {n}" for n in range(10)]
     flat = np.linspace(-1, 1, 200)
@@ -55,7 +66,9 @@ def out(tmp_path_factory):
     x = np.concatenate([(flat, peaks)[n % 2] for n in range(16)]) + random.normal(0, 0.05, 3200)
     x[0] = 1e6
     columns = {BY: np.repeat(names, 200), "<i>$x$": x, "y": 2 * x + 1, "unit": 1}
-    pd.DataFrame(columns).to_csv(folder / FILE, index=False)
+    (folder / FILE).mkdir()
+    pd.DataFrame(columns)[:1100].to_parquet(folder / FILE / "0.parquet")
+    pd.DataFrame(columns)[1100:].to_parquet(folder / FILE / "1.parquet")
     result = analyze(folder / FILE, "--by", BY, "--response", "Y", "--out", folder / "out")
     assert result.exit_code == 0, result.output
     return folder / "out"
@@ -67,6 +80,12 @@ def test_default_clusters_see_shape_despite_an_outlier(out):
     assert clusters["cluster"].tolist() == [1, 2] * 8
     assert clusters["object"].tolist()[:6] == [NAMES[0], "'=1+1", *NAMES[2:]]
     assert pd.read_csv(out / "concepts.csv")["upper"].max() < 4
+
+
+def test_a_folder_of_parquet_files_gives_the_means_of_pandas(out):
+    means = pd.read_csv(out / "summary.csv").query("variable == 'y'")["mean"]
+    rows = pd.read_parquet(out.parent / FILE)
+    assert means.tolist() == pytest.approx(rows.groupby(BY, sort=False)["y"].mean().tolist())
 
 
 def test_the_page_stands_alone_and_names_stay_text(out):
@@ -96,7 +115,7 @@ def test_every_object_is_on_the_page_and_unused_sections_are_nowhere(out):
     assert set(re.findall(r"from (qmlib\S*) import", notebook)) == {"qmlib", "qmlib.report"}
 
 
-def test_the_notebook_reruns_from_its_folder_with_another_response(out, tmp_path, monkeypatch):
+def test_the_notebook_and_its_prose_rerun_with_another_response(out, tmp_path, monkeypatch):
     moved = shutil.copytree(out.parent, tmp_path / "moved")
     notebook = moved / "out" / "report.ipynb"
     notebook.write_bytes(notebook.read_bytes().replace(b"response = 'Y'", b"response = '<i>$x$'"))
@@ -106,17 +125,30 @@ def test_the_notebook_reruns_from_its_folder_with_another_response(out, tmp_path
     assert names["path"] == f"../{FILE}" and names["model"].response == "<i>$x$"
     assert names["members"]["cluster"].tolist() == [1, 2] * 8
     assert snapshot(moved) == before
+    check_prose(TABLE_TEMPLATE, names)
 
 
-@pytest.mark.parametrize("template", [TABLE_TEMPLATE, IMAGE_TEMPLATE], ids=lambda path: path.stem)
-def test_a_template_runs_away_from_the_top_and_so_does_its_prose(template, tmp_path, monkeypatch):
+def test_the_templates_find_their_examples_away_from_the_top(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = run_here(template, monkeypatch)
-    prose = "".join(c.source for c in nbformat.read(template, 4).cells if c.cell_type == "markdown")
-    snippets = [code for code in re.findall("`(.*?)`", prose) if re.search(r"[(\[]", code)]
-    assert len(snippets) >= 3
-    for snippet in snippets:
-        assert eval(snippet, names) is not None or "to_csv" in snippet
+    assert len(run_here(TABLE_TEMPLATE, monkeypatch, until="table")["table"]) == 21
+    check_prose(IMAGE_TEMPLATE, run_here(IMAGE_TEMPLATE, monkeypatch))
+
+
+def test_a_terminal_sees_the_section_and_the_time_while_a_cell_works(tmp_path, monkeypatch):
+    screen = StringIO()
+
+    def slow_run(self, notebook, parameters, on_cell):
+        on_cell(cell_index=3)
+        deadline = time.monotonic() + 30
+        while screen.getvalue().count("What was read") < 2 and time.monotonic() < deadline:
+            time.sleep(0.05)
+        raise ValueError("stopped")
+
+    monkeypatch.setattr(Executor, "run", slow_run)
+    monkeypatch.setattr(progress, "_screen", lambda: screen)
+    monkeypatch.setattr(progress, "DELAY", 0)
+    assert "stopped" in analyze(DATA / "examples" / "bakeries.csv", "--out", tmp_path).stderr
+    assert len(re.findall(r"What was read.*?\d\d:\d\d", screen.getvalue())) >= 2
 
 
 def test_a_fault_in_the_data_is_one_line_and_spares_the_earlier_report(out, tmp_path):
@@ -155,19 +187,6 @@ def test_images_in_subfolders_with_the_default_output_folder(tmp_path, monkeypat
     page = (tmp_path / "my.photos_report" / "report.html").read_text("utf-8")
     assert page.count("data:image/jpeg") == 12 + 5 and "cord&amp;/<wbr>1.jpg" in page
     assert "notes.txt" in page and "The 3 groups by subfolder differ" in page
-
-
-def test_a_folder_of_parquet_files_gives_the_means_of_pandas(tmp_path, monkeypatch):
-    flights = load_flights()[["carrier", "arr_delay"]]
-    (tmp_path / "flights").mkdir()
-    flights[:100_000].to_parquet(tmp_path / "flights" / "0.parquet")
-    flights[100_000:].to_parquet(tmp_path / "flights" / "1.parquet")
-    monkeypatch.chdir(tmp_path)
-    assert analyze("flights", "--by", "carrier").exit_code == 0
-    means = pd.read_csv("flights_report/summary.csv", index_col="object")["mean"]
-    assert means.to_dict() == pytest.approx(
-        flights.groupby("carrier")["arr_delay"].mean().to_dict()
-    )
 
 
 def test_every_kind_of_output_escapes_names(monkeypatch):

@@ -31,12 +31,14 @@ def on_clusters(
     if found is None:
         return
     sizes = found.str.split().str[-1].astype(int).value_counts().sort_index()
-    each = series([f"{size:,}" for size in sizes])
-    each = f"{from_to(sizes)} each" if len(sizes) > 6 or sizes.nunique() == 1 else each
+    each = series([f"{size:,}" for size in sizes]) + f" {noun}s"
+    if len(sizes) > 6 or sizes.nunique() == 1:
+        each = f"{from_to(sizes)} {noun}{'s' * int(sizes.max() > 1)} each"
     groups = f"{counted(len(sizes), str(found.name))}, of {each}"
     explained = f"They account for {percent(share)} of the variance between the {noun}s."
     if clusters.n_clusters_ == 1:
         yield f"There are {groups}. {explained}"
+        yield f"Each {noun}'s segment is in segments.csv. In clusters.csv, all are in cluster 1."
     elif not differ(sampling):
         yield f"The {everyone} were split into {groups}, which may be only sampling noise."
     elif clusters.kind_ == "segments":

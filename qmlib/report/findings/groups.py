@@ -13,6 +13,7 @@ from qmlib.report.wording import (
     Finding,
     MinorFinding,
     counted,
+    is_unnamed,
     named,
     numbers,
     p_is,
@@ -49,8 +50,9 @@ def on_contrasts(
         share = percent(row["share explained"])
         text = f"{lead} {variable}, where they explain {share} of how the objects differ."
         if isinstance(objects, QuantileTable):
+            contrast = _contrast(objects.select(variable), groups, row["mostly in"])
             text = f"{who} differ in {variable}." if len(objects.variables) == 1 else text
-            text += f" {_contrast(objects.select(variable), groups, row['mostly in'])}"
+            text = contrast if is_unnamed(objects.variables) else f"{text} {contrast}"
         yield kind(text) if headline and place == 0 else text
 
 

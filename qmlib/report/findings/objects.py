@@ -13,6 +13,7 @@ from qmlib.report.wording import (
     SIGNIFICANCE,
     Finding,
     MinorFinding,
+    is_unnamed,
     named,
     number,
     numbers,
@@ -47,19 +48,19 @@ def on_sampling(table: QuantileTable, sampling: Any) -> Iterator[str]:
         ) + f" There is no clear difference in {series(alike)}." * bool(alike)
 
 
-def on_range(table: QuantileTable, sampling: Any) -> Iterator[str]:
-    """The lowest and the highest mean of the first variable."""
-    variable = table.variables[0]
-    means = moments(table.select(variable), "mean")[variable]
+def on_range(table: QuantileTable, variable: str, sampling: Any) -> Iterator[str]:
+    """The lowest and the highest mean of a variable."""
+    column = table.select(variable)
+    means = moments(column)[variable]
     if differ(sampling, variable) and means.max() > means.min():
         ends = [means.argmin(), means.argmax()]
-        rows = [f", {n:,.0f} rows" if n in range(2, 30) else "" for n in table.counts[ends, 0]]
+        rows = [f", {n:,.0f} rows" if n in range(2, 30) else "" for n in column.counts[ends, 0]]
         low, high = (
             f"{value} ({named(table.objects[end], 'object')}{few})"
             for value, end, few in zip(numbers(means.iloc[ends]), ends, rows, strict=True)
         )
-        figure = centre(table.select(0))
-        yield MinorFinding(f"In {variable}, the objects' {figure}s run from {low} to {high}.")
+        lead = "The" if is_unnamed(table.variables) else f"In {variable}, the"
+        yield MinorFinding(f"{lead} objects' {centre(column)}s run from {low} to {high}.")
 
 
 def on_link(table: QuantileTable, sampling: Any) -> Iterator[str]:
@@ -100,8 +101,8 @@ def on_map(pca: Any) -> Iterator[str]:
     if len(pca.variable_shares_) > 1:
         for component in pca.variable_shares_.columns[: len(shares)]:
             largest = pca.variable_shares_[component].round(9).nlargest(3)
-            parts = [f"{name} ({percent(s)})" for name, s in largest.items() if s >= 0.005]
-            if parts:
+            largest = largest[largest >= max(largest.max() / 10, 0.005)]
+            if parts := [f"{name} ({percent(share)})" for name, share in largest.items()]:
                 yield f"{component} draws most on {series(parts)}."
 
 

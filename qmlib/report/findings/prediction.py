@@ -29,10 +29,10 @@ def on_prediction(model: Any, sampling: Any = None) -> Iterator[str]:
     if not model.variables_:
         yield Finding(f"No other variable clearly helps to predict {model.response}.")
         return
-    what = "it is" if model.levels_ is None else "its quantiles are"
+    what = "predictions" if model.levels_ is None else "predicted quantiles"
     errors = (
-        f"On objects left out, {what} off by {number(model.held_out_error_)} on average, against "
-        f"{number(model.baseline_error_)} when the other variables are ignored."
+        f"On objects left out, the {what} are off by {number(model.held_out_error_)} on average, "
+        f"against {number(model.baseline_error_)} when the other variables are ignored."
     )
     if not predicts(model, sampling):
         yield Finding(f"The other variables do not clearly predict {model.response}. {errors}")

@@ -13,7 +13,7 @@ from qmlib.plots.timelines import FEWEST_TIMES, dates
 from qmlib.quantiles.levels import level_name
 from qmlib.quantiles.table import QuantileTable
 from qmlib.reading.record import Record
-from qmlib.report.wording import counted, from_to
+from qmlib.report.wording import counted, from_to, is_unnamed
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs"}
 
@@ -21,9 +21,10 @@ _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs"}
 def on_reading(table: QuantileTable, record: Record) -> Iterator[str]:
     """What was read and how, with all that was left out."""
     sheet = f", from the sheet {record.sheet}" if record.sheet else ""
+    names = "" if is_unnamed(table.variables) else f" ({listing(table.variables)})"
     yield (
         f"The layout is {record.layout}{sheet}: {counted(len(table), 'object')} and "
-        f"{counted(len(table.variables), 'variable')} ({listing(table.variables)})."
+        f"{counted(len(table.variables), 'variable')}{names}."
     )
     if record.separator not in (None, "", ",") or record.decimal == ",":
         marks = _SEPARATORS.get(str(record.separator), repr(record.separator))
@@ -45,8 +46,8 @@ def on_reading(table: QuantileTable, record: Record) -> Iterator[str]:
         yield f"These lines were not taken as data: {listing([f'“{s}”' for s in record.skipped])}."
     for reason in dict.fromkeys(record.left_out.values()):
         if not any(reason in note for note in record.notes):
-            names = [name for name, why in record.left_out.items() if why == reason]
-            yield f"Left out, because {reason}: {listing(names, 30)}."
+            columns = [name for name, why in record.left_out.items() if why == reason]
+            yield f"Left out, because {reason}: {listing(columns, 30)}."
     if missing := [f"{count:,} in {name}" for name, count in record.missing.items() if count]:
         yield f"Missing values were skipped: {listing(missing, 30)}."
     yield from record.notes
@@ -70,10 +71,11 @@ def on_files(images: Sequence[Path], other_files: Sequence[str]) -> Iterator[str
         yield f"Passed over, as not images: {listing(other_files, 5)}."
 
 
-def on_drawing(shown: QuantileTable, variables: int = 0) -> str:
-    """How to read `shown.plot()`. `variables` is how many the whole table has."""
-    some = f" These are {len(shown.variables)} of the {variables:,} variables."
-    some *= variables > len(shown.variables)
+def on_drawing(table: QuantileTable, variables: Sequence[str]) -> str:
+    """How to read `table.select(variables).plot()`."""
+    shown, some = table.select(variables), ""
+    if 1 < len(variables) < len(table.variables):
+        some = f" These are {len(variables)} of the {len(table.variables):,} variables."
     if len(shown) >= FEWEST_TIMES and dates(shown) is not None:
         return f"Each date's {'range' if len(shown.levels) == 2 else 'quantiles'}, in order.{some}"
     if has_shapes(shown):
