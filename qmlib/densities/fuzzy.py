@@ -1,9 +1,8 @@
 """Algorithm 2: fuzzy clustering of densities by their widths to representative densities."""
 
 import warnings
-from dataclasses import dataclass
 from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,6 +22,14 @@ from qmlib.densities.width_loops import add_weighted, fuzzy_step, memberships
 
 DEFAULT_FUZZINESSES = (2.0, 1.5, 1.25, 1.1, 1.05, 1.01)
 LEAST_LEAD = 1 / 3
+
+
+class _Run(NamedTuple):
+    membership: Floats
+    representatives: Floats
+    objective: float
+    iterations: int
+    converged: bool
 
 
 class FuzzyClustering(Clusterer):
@@ -144,7 +151,7 @@ class FuzzyClustering(Clusterer):
     def _distances(self, objects: DensitySet) -> Floats:
         return pairwise_width(objects)
 
-    def _run(self, masses: Floats, fuzziness: float, start: ArrayLike | None, seed: int) -> "_Run":
+    def _run(self, masses: Floats, fuzziness: float, start: ArrayLike | None, seed: int) -> _Run:
         if start is None:
             membership = _plus_plus_start(masses, self.n_clusters, np.random.default_rng(seed))
         else:
@@ -167,15 +174,6 @@ class FuzzyClustering(Clusterer):
             if change < self.tol:
                 break
         return _Run(membership, representatives, objective, iteration, change < self.tol)
-
-
-@dataclass(frozen=True)
-class _Run:
-    membership: Floats
-    representatives: Floats
-    objective: float
-    iterations: int
-    converged: bool
 
 
 def _plus_plus_start(masses: Floats, clusters: int, random: np.random.Generator) -> Floats:

@@ -146,7 +146,8 @@ def images(scratch):
 
 def image_files(scratch):
     """The target is at most twice the time that Pillow takes to decode the files on one thread."""
-    for kind, count, side in (("png", 200, 200), ("jpg", 200, 200), ("jpg", 8, 3500)):
+    sizes = ("png", 200, 200), ("jpg", 200, 200), ("jpg", 40, 1000), ("jpg", 8, 3500)
+    for kind, count, side in sizes:
         picture = Image.fromarray(next(inputs.pictures(1, side))).convert("RGB")
         paths = [scratch / f"{side}_{number}.{kind}" for number in range(count)]
         for path in paths:

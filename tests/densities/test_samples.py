@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from qmlib import DensitySet, cluster_width, pairwise_width
+from qmlib.core.types import read_only
 from qmlib.densities.smoothing import smooth
 
 estimate = DensitySet.from_samples
@@ -25,7 +26,7 @@ def reflected_kernel(edges, centre, bandwidth):
 def test_smoothing_agrees_with_mirror_images_on_uneven_cells(bandwidth):
     edges, masses = np.array([0, 1, 1.5, 4, 4.2, 7]), np.outer([0.25, 0.75], [0, 1, 0, 0, 0])
     expected = np.outer([0.25, 0.75], reflected_kernel(edges, 1.25, bandwidth))
-    assert_allclose(smooth(masses, 1, edges, bandwidth), expected, atol=2e-6)
+    assert_allclose(smooth(masses, 1, read_only(edges), bandwidth), expected, atol=2e-6)
 
 
 def quantiles(distribution, count=2000):

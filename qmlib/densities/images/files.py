@@ -19,8 +19,9 @@ def image_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
     above the folder, or to a subfolder that is read anyway.
     """
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
-    expanded = (path.expanduser() for path in given)
-    found = [image for path in expanded for image in _images_at(path, path, set())]
+    found = [
+        image for path in map(Path.expanduser, given) for image in _images_at(path, path, set())
+    ]
     if not found:
         raise ValueError(f"There are no images in {', '.join(map(str, given)) or 'an empty list'}.")
     return found

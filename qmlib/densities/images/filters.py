@@ -72,7 +72,10 @@ def blur(plane: Floats, kernel: Kernel) -> Floats:
 
 @compiled_exactly
 def mirrored(plane: Floats, reach: int) -> Floats:
-    """The plane inside a border of its own reflections, `reach` pixels wide."""
+    """The plane inside a border of its own reflections, `reach` pixels wide.
+
+    Give a constant reach as `np.int64`, or Numba compiles the loop again for that very number.
+    """
     height, width = plane.shape
     rows, columns = _reflected(height, reach), _reflected(width, reach)
     padded = np.empty((len(rows), len(columns)))

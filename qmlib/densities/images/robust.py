@@ -17,7 +17,7 @@ from qmlib.densities.smoothing import smooth
 CONTRAST_BINS, RELIEF_BINS, PATTERN_BINS, GRAIN_BINS = 48, 32, len(texture.PATTERNS), 24
 # Each scale is twice as coarse as the one before. The coarsest has too few pixels for shapes.
 SCALES, SHAPE_SCALES = 4, 3
-_RED, _GREEN, _BLUE, _OPACITY = np.eye(4, dtype=np.int64)
+_RED, _GREEN, _BLUE, _OPACITY = np.eye(4, dtype=np.int64)  # mixes for `plane_of`
 _LIGHT = 16 * (_RED + _GREEN + _BLUE)
 _AROUND, _COVER = gaussian(2), gaussian(2, gain=256)
 _DENOISING, _NEARBY = gaussian(0.7), gaussian(2.5)
@@ -55,7 +55,7 @@ def robust_masses(counts: Mapping[str, np.ndarray]) -> Floats:
 def _counts(pixels: Pixels) -> tuple[Integers, ...]:
     """This is one compiled call, so that threads seldom wait for the interpreter's lock.
 
-    Numba renews its cache only when this file changes, so touch it after editing a loop it calls.
+    Numba renews its cached copy only when this file changes, not when a loop that it calls does.
     """
     light, opacity = plane_of(pixels, _LIGHT), plane_of(pixels, _OPACITY)
     # Colour is read at half size. That of a single pixel is often the camera's doing, as in the

@@ -15,6 +15,7 @@ from qmlib.densities.images.texture import PATTERNS
 Y, X = np.mgrid[:97, :97]
 BROWN, BLUE = (0.6, 0.45, 0.3), (0.3, 0.4, 0.6)
 RGBA = np.random.default_rng(0).integers(0, 256, (30, 40, 4), np.uint8)
+RGBA.flags.writeable = False  # as decoded pixels are, so that the loops compile only once
 
 
 def blobs(seed, size=2):
