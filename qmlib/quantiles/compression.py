@@ -31,6 +31,7 @@ def sample_distributions(
     compress: bool = True,
 ) -> Distributions:
     """The distributions of samples that start at `offsets`, each with its values in order."""
+    weights = np.broadcast_to(1.0, len(values)) if weights is None else weights
     bins = np.empty(len(values)), np.empty(len(values)), np.empty(len(values))
     ends = _fill_bins(values, weights, offsets, MOST_POINTS if compress else len(values), *bins)
     for array in bins:
@@ -42,7 +43,7 @@ def sample_distributions(
 @compiled
 def _fill_bins(
     values: Floats,
-    weights: Floats | None,
+    weights: Floats,
     offsets: Integers,
     most_points: int,
     cumulative: Floats,
@@ -53,7 +54,7 @@ def _fill_bins(
     ends, filled = np.zeros(len(offsets), np.int64), 0
     for group in range(len(offsets) - 1):
         x = values[offsets[group] : offsets[group + 1]]
-        w = np.ones(len(x)) if weights is None else weights[offsets[group] :]
+        w = weights[offsets[group] :]
         total, mean, square, distinct = w[0], 0.0, 0.0, 1
         for i in range(1, len(x)):
             total += w[i]

@@ -17,7 +17,7 @@ import pyarrow as pa
 from qmlib.core.progress import progress
 from qmlib.reading.names import read_names, spelling_key
 from qmlib.reading.raw_rows import Summary
-from qmlib.reading.sources import arrow_cells, frame_cells, is_parquet, parquet_dataset
+from qmlib.reading.sources import TEXT_TYPES, arrow_cells, frame_cells, is_parquet, parquet_dataset
 
 PIECE_CELLS = 8_000_000
 _FEWEST_PIECES = 3  # fewer would save no memory
@@ -89,7 +89,7 @@ def _parquet_pieces(source: Path, by: list[str]) -> Iterator[pd.DataFrame]:
     dataset = parquet_dataset(source)
     rows, schema = dataset.count_rows(), dataset.schema
     count = min(rows * len(schema) // PIECE_CELLS + 1, _MOST_PIECES)
-    schema = schema.append(pa.field(_ROW, pa.int64()))
+    schema = _with_categories(schema.empty_table()).schema.append(pa.field(_ROW, pa.int64()))
     with TemporaryDirectory(prefix="qmlib-") as scratch:
         paths = [f"{scratch}/{piece}" for piece in range(count)]
         with ExitStack() as stack:
@@ -102,10 +102,21 @@ def _parquet_pieces(source: Path, by: list[str]) -> Iterator[pd.DataFrame]:
                 batch = batch.take(np.argsort(pieces, kind="stable"))
                 sizes = np.bincount(pieces, minlength=count)
                 for writer, end, size in zip(writers, sizes.cumsum(), sizes, strict=True):
-                    writer.write_table(batch.slice(end - size, size))
+                    writer.write_table(_with_categories(batch.slice(end - size, size)))
                 start += len(batch)
 
         for path in progress(paths, "Summarising pieces"):
-            with pa.OSFile(path) as file:
-                cells = arrow_cells(pa.ipc.open_stream(file).read_all()).set_index(_ROW)
-            yield cells
+            yield _stored_cells(path)
+
+
+def _with_categories(rows: pa.Table) -> pa.Table:
+    """Names repeat, so as categories they take a few bytes a row."""
+    columns = [c.dictionary_encode() if c.type in TEXT_TYPES else c for c in rows.columns]
+    return pa.table(columns, rows.column_names)
+
+
+def _stored_cells(path: str) -> pd.DataFrame:
+    with pa.OSFile(path) as file:
+        cells = arrow_cells(pa.ipc.open_stream(file).read_all()).set_index(_ROW)
+    pa.default_memory_pool().release_unused()
+    return cells

@@ -18,6 +18,7 @@ from qmlib.reading.record import Record
 from qmlib.reading.text import text_cells
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+TEXT_TYPES = (pa.string(), pa.large_string())
 
 
 def read_cells(source: Any, options: Options, record: Record) -> pd.DataFrame:
@@ -108,7 +109,7 @@ def _parquet_cells(path: Path) -> pd.DataFrame:
         size, schema = pa.parquet.read_metadata(path), pa.parquet.read_schema(path)
         check_limit(size.num_rows * size.num_columns, "cells")
         # Names repeat, so as categories they take a few bytes a row.
-        text = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
+        text = [field.name for field in schema if field.type in TEXT_TYPES]
         file = pa.parquet.ParquetFile(path, read_dictionary=text, pre_buffer=False)
         cells = arrow_cells(file.read(use_threads=False))
     except (pa.ArrowException, OSError) as error:
