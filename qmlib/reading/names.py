@@ -23,7 +23,7 @@ def read_names(column: pd.Series) -> pd.Series:
     texts = pd.Series(cells).astype("str")
     untidy = ~texts.str.fullmatch(_TIDY) | (cells.dtype != "str")
     if untidy.any():
-        texts[untidy] = [_as_name(cell) for cell in cells[untidy].tolist()]
+        texts[untidy] = [as_name(cell) for cell in cells[untidy].tolist()]
     names = _renamed(codes, texts, column)
     written = names.dropna() if names.hasnans else None
     once = written is not None and written.is_unique and 2 * len(written) <= len(names)
@@ -80,7 +80,7 @@ def as_times(names: pd.Series) -> pd.Series | None:
     return readings[0] if len(readings) == 1 else None
 
 
-def _as_name(cell: object) -> str | None:
+def as_name(cell: object) -> str | None:
     if isinstance(cell, float) and cell.is_integer():
         cell = int(cell)
     text = str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime) else str(cell)

@@ -6,16 +6,18 @@ alone.
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from qmlib.core.progress import progress
-from qmlib.reading.names import read_names, spelling_key
+from qmlib.reading.names import as_name, spelling_key
 from qmlib.reading.raw_rows import Summary
 from qmlib.reading.sources import TEXT_TYPES, arrow_cells, frame_cells, is_parquet, parquet_dataset
 
@@ -48,7 +50,7 @@ def summarise_pieces(
 
     def numbered(part: pd.DataFrame, start: int) -> pd.DataFrame:
         cells = frame_cells(part)[columns].reset_index(drop=True)
-        pieces = _piece_numbers(cells[by], source.npartitions)
+        pieces = _piece_numbers(cells[by], source.npartitions, _name_hash)
         return cells.assign(**{_ROW: start + np.arange(len(cells)), _PIECE: pieces})
 
     def summarised(part: pd.DataFrame) -> Summary:
@@ -60,13 +62,17 @@ def summarise_pieces(
     return list(dask.compute(*map(dask.delayed(summarised), pieces.to_delayed())))
 
 
-def _piece_numbers(names: pd.DataFrame, count: int) -> np.ndarray:
-    """The piece of each row. Spellings that are read as one name go to the same piece."""
-    hashes = np.zeros(len(names), np.uint64)
+def _name_hash(cell: object) -> int:
+    """Spellings that are read as one name get one hash."""
+    return crc32(spelling_key(as_name(cell) or "").encode())
+
+
+def _piece_numbers(names: pd.DataFrame, count: int, hashed: Callable[[Any], int]) -> np.ndarray:
+    """The piece of each row."""
+    hashes = np.zeros(len(names), np.int64)
     for _, column in names.items():
-        categories = read_names(column).cat
-        keys = np.array([*map(spelling_key, categories.categories), ""], object)
-        hashes = hashes * 31 + pd.util.hash_array(keys)[categories.codes]
+        codes, cells = pd.factorize(column)
+        hashes = hashes * 31 + np.array([*map(hashed, cells.tolist()), hashed("")])[codes]
     return (hashes % count).astype(np.uint16)
 
 
@@ -95,9 +101,9 @@ def _parquet_pieces(source: Path, by: list[str]) -> Iterator[pd.DataFrame]:
         with ExitStack() as stack:
             files = [stack.enter_context(pa.OSFile(path, "wb")) for path in paths]
             writers = [stack.enter_context(pa.ipc.new_stream(file, schema)) for file in files]
-            start = 1
+            start, hashed = 1, cache(_name_hash)  # each batch meets the same names again
             for batch in _batches(dataset):
-                pieces = _piece_numbers(arrow_cells(batch)[by], count)
+                pieces = _piece_numbers(arrow_cells(batch)[by], count, hashed)
                 batch = batch.append_column(_ROW, [np.arange(start, start + len(batch))])
                 batch = batch.take(np.argsort(pieces, kind="stable"))
                 sizes = np.bincount(pieces, minlength=count)

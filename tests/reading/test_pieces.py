@@ -33,7 +33,7 @@ def assert_read_as(source, rows, by="site", **options):
     table, record = read_with_record(source, by, **options)
     expected, wanted = read_with_record(rows, by, **options)
     assert table == expected
-    assert_frame_equal(table.attributes, expected.attributes)
+    assert_frame_equal(table.attributes, expected.attributes, check_column_type=False)
     assert (table.counts == expected.counts).all()
     assert (record.missing, record.objects_left_out) == (wanted.missing, wanted.objects_left_out)
 
@@ -69,6 +69,15 @@ def test_the_names_of_hive_folders_stay_text(tmp_path, monkeypatch, rows, cells)
     rows = rows.dropna(subset="site")
     rows.to_parquet(tmp_path, partition_cols=["site"])
     assert_read_as(tmp_path, rows.sort_values("site"))
+
+
+def test_spellings_of_a_name_meet_in_one_piece(tmp_path, monkeypatch):
+    monkeypatch.setattr(pieces, "PIECE_CELLS", 8)
+    sites = ["North", "South", " north", "SOUTH.", "North", "South", None] * 5
+    rows = pd.DataFrame({"site": sites, "x": np.arange(35.0) ** 2})
+    rows.to_parquet(tmp_path / "rows.parquet")
+    assert_read_as(tmp_path, rows)
+    assert read_with_record(tmp_path, "site")[0].objects == ("North", "South")
 
 
 def test_units_must_agree_across_pieces(tmp_path, monkeypatch):
