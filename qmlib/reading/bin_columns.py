@@ -61,8 +61,10 @@ def _labels(columns: Columns) -> Labels:
 
 def _worded_alike(labels: Labels) -> list[Labels]:
     """Group the labels by their words, as "men 0-4" and "women 0-4" belong to two variables."""
-    counts = Counter(label.words for label in labels.values())
-    shared = [words for words, count in counts.items() if count > 1]
+    groups: dict[frozenset[str], Labels] = {}
+    for name, label in labels.items():
+        groups.setdefault(label.words, {})[name] = label
+    shared = [words for words, group in groups.items() if len(group) > 1]
     ranges = {name: label for name, label in labels.items() if label.upper is not None}
     if not shared and len(ranges) > 2 and len({label.unit for label in ranges.values()}) == 1:
         return [ranges]  # classes with names of their own, such as "Silt (2-63 µm)"
@@ -70,12 +72,12 @@ def _worded_alike(labels: Labels) -> list[Labels]:
     units = {label.unit for label in ranges.values() if label.unit and not label.before}
     if len(units) > 1 and 3 * len(bins) > 2 * len(ranges):
         return [ranges]  # in "0-4 men" and "0-4 women" the bins recur, so those are no units
-
-    def belongs(label: Label, words: frozenset[str]) -> bool:
-        is_shorter = len(shared) == 1 and label.words < words  # "Under 5" beside "pupils 5-9"
-        return label.words == words or (is_shorter and bool(label.upper or label.lower == "0"))
-
-    return [{name: x for name, x in labels.items() if belongs(x, words)} for words in shared]
+    if len(shared) == 1:  # "Under 5" belongs with "pupils 5-9"
+        shorter = [
+            n for n, x in labels.items() if x.words < shared[0] and (x.upper or x.lower == "0")
+        ]
+        groups[shared[0]] |= {name: labels[name] for name in shorter}
+    return [groups[words] for words in shared]
 
 
 def _variable_name(group: Labels, is_one_of_several: bool) -> str:

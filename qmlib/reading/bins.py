@@ -4,6 +4,7 @@ The functions pass on a frame with a row per bin, and the columns object, variab
 and frequency. A bin named by a single number has no upper end at first.
 """
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -20,7 +21,7 @@ from qmlib.reading.options import Options, as_typed
 from qmlib.reading.record import Record, quoted
 
 _INFINITY = r"(?i) *[+-]?inf\w* *"
-_EXACT_ENDS = r"^[\[(].*[\])]$|\d:\d|\d ?[ap]m\b"  # in brackets, or on the clock
+_EXACT_ENDS = re.compile(r"^[\[(].*[\])]$|\d:\d|\d ?[ap]m\b")  # in brackets, or on the clock
 _ROUNDING = 0.015  # of shares that are published with few digits
 _EDGE_READINGS: dict[str, dict[str, Any]] = {
     "If the shares are cumulative, as per cent passing is": {"frequency": "cumulative"},
@@ -59,7 +60,7 @@ def histogram_table(
     """Build the table from bins whose `frequency` is of the kind that a heading gave, if any."""
     frequency = options.frequency or frequency
     bins = bins.assign(histogram=bins.groupby(["variable", "object"], sort=False).ngroup())
-    first_seen = bins[["object", "variable"]].drop_duplicates()
+    objects = pd.Index(bins["object"].unique().tolist(), object)
     parts = [
         _variable_bins(part, frequency, options, record)
         for _, part in bins.groupby("variable", sort=False)
@@ -69,7 +70,7 @@ def histogram_table(
         bins["frequency"] *= bins["upper"] - bins["lower"]
     totals = bins.groupby("histogram")["frequency"].transform("sum")
     empty = list(dict.fromkeys(bins.loc[totals == 0, "object"]))
-    if len(empty) < first_seen["object"].nunique():
+    if len(empty) < len(objects):
         record.leave_out_objects(empty, "all their bins are empty")
         bins, totals = (x[~bins["object"].isin(empty)] for x in (bins, totals))
     # Totals near 100 may be percentages, less some "No answer", so they give no sample size.
@@ -79,7 +80,8 @@ def histogram_table(
     elif frequency in ("density", "cumulative", "share") or may_be_shares:
         bins["probability"] = bins["frequency"] / totals.where(totals > 0, 1)
     table = QuantileTable.from_histograms(bins.rename(columns={"frequency": "count"}))
-    return table[[name for name in first_seen["object"].unique() if name not in empty]]
+    objects = tuple(objects.drop(empty))
+    return table if table.objects == objects else table[objects]
 
 
 def _variable_bins(
@@ -222,7 +224,7 @@ def _with_limits_met(bins: pd.DataFrame, record: Record) -> pd.DataFrame:
     unit = gaps[gaps > 0].min()
     if np.isnan(unit) or not np.isclose(np.log10(unit), np.round(np.log10(unit))):
         return bins
-    is_labelled = "label" in bins and not bins["label"].str.contains(_EXACT_ENDS).any()
+    is_labelled = "label" in bins and not any(map(_EXACT_ENDS.search, bins["label"].unique()))
     meet = (gaps == unit).sum()
     is_fine = 3 * unit <= widths.median() or (is_labelled and unit <= 1)
     if not is_fine or meet * (2 if is_labelled else 1.1) < gaps.count():

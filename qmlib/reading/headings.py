@@ -93,7 +93,7 @@ def saved_levels(headings: Sequence[str]) -> dict[float, str]:
 
 def is_marker(heading: str) -> bool:
     """RSDA reads a marker's first two characters, since R numbers repeated names: $I.1."""
-    return re.fullmatch(r"(?i)\$[CIHMS][._\d]*", heading) is not None
+    return heading[:1] == "$" and re.fullmatch(r"(?i)\$[CIHMS][._\d]*", heading) is not None
 
 
 def find_column(wanted: str, names: Iterable[str]) -> str | None:

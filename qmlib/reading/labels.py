@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from qmlib.core.types import Floats
 from qmlib.reading.numerals import INTERVAL, decimal_question, marks_shown, parsed, split_interval
 from qmlib.reading.record import Record
 
@@ -104,13 +105,22 @@ def are_periods(labels: Sequence[Label]) -> bool:
 
 def label_ends(labels: Sequence[Label], record: Record) -> pd.DataFrame:
     """The lower and upper end of each label, and its unit. A single number has no upper end."""
-    texts = pd.Series([end for x in labels for end in (x.lower, x.upper)], dtype="str").str.lower()
+    written = tuple(end for label in labels for end in (label.lower, label.upper))
+    ends = pd.DataFrame(
+        _numbers(written, record.decimal, record.separator), columns=["lower", "upper"]
+    )
+    return ends.assign(unit=pd.array([label.unit or None for label in labels], "str"))
+
+
+@lru_cache(maxsize=100)  # many variables may have the same bins
+def _numbers(written: tuple[str | None, ...], decimal: str | None, separator: str | None) -> Floats:
+    texts = pd.Series(written, dtype="str").str.lower()
     suffix = texts.str.extract(r"\d ?([a-z]+)$", expand=False).fillna("")
     digits = texts.str.replace(r"[$€£¥] ?| ?(?:[kmt]|b)[a-z]*$", "", regex=True)
     digits = digits.str.replace("∞", "inf")
     shown, doubtful = marks_shown(digits)
-    mark = min(shown) if len(shown) == 1 else record.decimal
-    if mark is None and len(doubtful) and record.separator == ";":
+    mark = min(shown) if len(shown) == 1 else decimal
+    if mark is None and len(doubtful) and separator == ";":
         raise decimal_question(f"{doubtful.iloc[0]!r} in a bin may hold decimals or thousands.")
     numbers = parsed(digits, mark or ".").to_numpy().reshape(-1, 2)
     scales = suffix.map(_SCALES).to_numpy(float).reshape(-1, 2)
@@ -118,8 +128,7 @@ def label_ends(labels: Sequence[Label], record: Record) -> pd.DataFrame:
     ends = numbers * np.where(shared[:, None], scales[:, 1:], scales)
     if (ends[:, 0] > ends[:, 1])[np.isfinite(ends).all(axis=1)].all():  # as sieves write 2-1 mm
         ends.sort(axis=1)
-    units = pd.array([label.unit or None for label in labels], "str")
-    return pd.DataFrame(ends, columns=["lower", "upper"]).assign(unit=units)
+    return ends
 
 
 def doubt_about(text: str, lowest: float, is_likely: bool) -> str | None:

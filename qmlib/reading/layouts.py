@@ -98,7 +98,7 @@ def bin_columns_table(columns: Columns, roles: Roles, rows: pd.DataFrame) -> Qua
     for variable, names in roles.bin_columns.items():
         labels = [label for name in names if (label := split_label(columns.headings[name]))]
         ends = label_ends(labels, columns.record)
-        ends["label"] = pd.Categorical(names)
+        ends["label"] = pd.Categorical(names)  # far smaller than text, once repeated
         owners = rows.loc[numbers.index]
         if not roles.variable:
             owners = owners.assign(variable=variable)

@@ -26,9 +26,7 @@ def find_header(head: Sequence[Sequence[object]], record: Record) -> tuple[list[
     if rows and saved_levels(rows[0]):
         return [name_in_cell(name) for name in rows[0]], 1
     top, first = _header_and_first_data(rows)
-    if marked := [
-        i for i, row in enumerate(rows) if "$" in "".join(row) and any(map(is_marker, row))
-    ]:
+    if marked := [i for i, row in enumerate(rows) if any(map(is_marker, row))]:
         top, first = marked[0], marked[0] + 1
     repeats = len(set(rows[top][1:])) < len(rows[top][1:])
     # Under repeated headings, numbers with no name beside them may be levels of quantiles.
@@ -54,8 +52,8 @@ def find_header(head: Sequence[Sequence[object]], record: Record) -> tuple[list[
             names = [name or cell for name, cell, _ in cells]
         elif all(not cell or holds_value(value) for _, cell, value in cells):  # units
             record.skip([row])
-        elif any(map(_is_caption, row)) and not any(map(holds_value, row)):
-            record.notes.append(f"Row {start + 1} was skipped, because it holds only words.")
+        elif any(_is_caption(cell) and holds_value(value) for _, cell, value in cells):
+            record.notes.append(f"Row {start + 1} was skipped, as a row of units or questions.")
             record.skip([row])
         else:
             break
@@ -67,7 +65,7 @@ def without_footnotes(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
     """Drop empty rows, and the lines of prose below the table."""
     empty = np.flatnonzero(is_blank(cells.iloc[:, 0]))
     for j in range(1, cells.shape[1]):
-        empty = empty[is_blank(cells.iloc[:, j].iloc[empty])] if len(empty) else empty
+        empty = empty[is_blank(cells.iloc[empty, j])] if len(empty) else empty
     if len(empty):
         cells = cells.iloc[np.delete(np.arange(len(cells)), empty)]
     end = len(cells)
@@ -105,6 +103,7 @@ def _header_and_first_data(rows: list[list[str]]) -> tuple[int, int]:
         return filled.index(max(filled)), len(rows)
     usual = np.median([filled[i] for i in last])
     numeric = {j for i in last for j, cell in enumerate(rows[i]) if holds_value(cell)}
+    numeric = set(sorted(numeric)[:200])  # in a very wide table, these show enough
     numbers = [[x for j, x in enumerate(row) if j in numeric and x not in MISSING] for row in rows]
     ranged = [bool(cells) and all(map(_is_range, cells)) for cells in numbers]
 
@@ -128,13 +127,18 @@ def _header_and_first_data(rows: list[list[str]]) -> tuple[int, int]:
     first = next(i for i in data if i > full or sum(j < full for j in data) > 2)
     above = [i for i in reversed(words) if i < first]
     top = max(above, key=lambda i: min(filled[i], len(rows[first])), default=first)
-    # Loggers and survey tools put units or questions in full rows below the names.
-    while top - 1 in above and len(set(rows[top - 1]) - {""}) == len(rows[top]) > 2:
-        if not _has_repeats(rows[top]) and not any(map(_is_caption, rows[top])):
-            break
+    while top - 1 in above and _annotates(rows[top], rows[top - 1]):
         top -= 1
     is_title = filled[top] < filled[first] - 1 and sum(map(_is_range, rows[top])) < 2
     return first if is_title and _holds_edges(rows, first) else top, first
+
+
+def _annotates(row: list[str], names: list[str]) -> bool:
+    """Whether a row has a unit or a question below each of the names."""
+    is_alike = list(map(bool, row)) == list(map(bool, names)) and sum(map(bool, row)) > 2
+    return (
+        is_alike and not _has_repeats(names) and (_has_repeats(row) or any(map(_is_caption, row)))
+    )
 
 
 def _is_caption(cell: str) -> bool:

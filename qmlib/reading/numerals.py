@@ -101,7 +101,8 @@ def first_word(column: pd.Series) -> str:
 
 def with_clear_brackets(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
     """Among numbers, (10,20) is an interval if the decimal mark is a point, or else −10.2."""
-    texts = {name: _text(column) for name, column in cells.items() if _is_text(column)}
+    texts = dict(cells.infer_objects().select_dtypes([object, "str"]).items())
+    texts |= {name: _text(column) for name, column in texts.items() if column.dtype == object}
     pair = r"^\s*\((\d+,\d+)\)\s*$"
     for name, text in texts.items():
         if not text.str.contains("(", regex=False).any() or kind_of(cells[name]) != "numbers":
@@ -169,20 +170,15 @@ def decimal_question(problem: str) -> ValueError:
 
 
 def _plain_table(cells: pd.DataFrame, options: Options, record: Record) -> pd.DataFrame | None:
-    """Convert all columns at once, if all are plain text and none leaves its mark in doubt."""
-    if (cells.dtypes != "str").any():
-        return None
-    text = pd.concat([column for _, column in cells.items()], ignore_index=True)
-    shown, doubtful = marks_shown(text)
-    marks = {options.decimal} if options.decimal else shown | set(record.decimal or "")
-    if len(marks) > 1 or (len(doubtful) and not marks):
-        return None
-    numbers = _plain_numbers(text, min(marks, default="."))
-    if numbers is None:
-        return None
-    record.decimal = min(marks, default=None)
-    values = numbers.to_numpy().reshape(cells.shape, order="F")
-    return pd.DataFrame(values, cells.index, cells.columns)
+    """Convert all columns at once, if they are plain text with one decimal mark."""
+    if (cells.dtypes == "str").all():
+        text = pd.concat([column for _, column in cells.items()], ignore_index=True)
+        with suppress(ValueError):  # the cell is named when the columns are read one by one
+            numbers = _plain_numbers(text, _decimal_marks({0: text}, options, record)[0])
+            if numbers is not None:
+                values = numbers.to_numpy().reshape(cells.shape, order="F")
+                return pd.DataFrame(values, cells.index, cells.columns)
+    return None
 
 
 def _decimal_marks(texts: dict[int, pd.Series], options: Options, record: Record) -> dict[int, str]:
@@ -237,10 +233,6 @@ def _column_numbers(column: pd.Series, mark: str, options: Options) -> pd.Series
 
 def _is_typed(cell: object) -> bool:
     return isinstance(cell, int | float | np.number) and not isinstance(cell, bool)
-
-
-def _is_text(column: pd.Series) -> bool:
-    return column.infer_objects().dtype in (object, "str")
 
 
 def _text(column: pd.Series) -> pd.Series:

@@ -22,7 +22,7 @@ _MEASURE = "n|no|counts?|number|freq|frequency|estimate|(?P<share>%|percent|perc
 def without_totals(cells: pd.DataFrame, options: Options, record: Record) -> pd.DataFrame:
     """Drop the rows called Total, All or "North Total" that stand for other rows."""
     texts = [
-        name for name in cells.columns[: 3 if options.by else 8] if kind_of(cells[name]) == "text"
+        name for name in cells.columns[: 3 if options.by else 50] if kind_of(cells[name]) == "text"
     ]
     spared = {find_column(name, cells) for name in options.roles} | {with_role("variable", texts)}
     called = [name for name in texts if name not in spared and len(_totals(cells[name]))]
