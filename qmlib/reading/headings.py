@@ -31,7 +31,7 @@ ROLES = {
 }
 FREQUENCIES = ("probability", "percent", "count", "density", "cumulative")
 _MOMENTS = ("count", "n", "mean", "average", "avg", "std", "sd", "stdev", "stddev", "mad")
-# After another word, as in max_range, these are variables.
+# After a quantile, as in max_range, these are variables.
 _OTHER_SUMMARIES = (
     *("std. deviation", "std. dev", "standard deviation", "variance", "cv", "range", "iqr", "sum"),
     *("se", "sem", "std. error", "standard error", "trimmed", "skew", "skewness", "kurtosis"),
@@ -58,7 +58,6 @@ _AT_END = rf"(?i:(?P<statistic>{_ANYWHERE}|low|lo|from|high|hi|to|{'|'.join(_MOM
 _PATTERNS = [
     rf"(?i:(?:bin|class)[ _])?{_AT_END}\.?",
     rf"(?i:(?:bin[ _])?(?P<statistic>left|right|{_NUMBER}|\.\d+){_EDGE})",
-    rf"(?i:(?P<statistic>{'|'.join(_OTHER_SUMMARIES)}))\.?",
     rf"{_AT_END} of (?P<after>.+)",  # from Excel's pivot tables
     rf"(?P<before>.+?)(?:{_GAP}|(?<=[a-z])(?=[A-Z])){_AT_END}[)\].]?",
     r"(?P<before>.+) (?P<statistic>0\.\d+|1\.0)",  # from pandas' quantile().unstack()
@@ -66,6 +65,7 @@ _PATTERNS = [
     r"(?i:(?P<statistic>(?:min|max)(?:imum)?|lower|upper))[(\[](?P<after>[^()]+)[)\]]",
     rf"(?:(?P<before>.+?){_GAP})??(?i:(?P<statistic>{_ANYWHERE}|mean){_EDGE})"
     rf"(?:(?P<gap>{_GAP})|(?<=[a-z])(?=[A-Z]))(?P<after>.+)",
+    rf"(?:(?P<before>.+?){_GAP})??(?i:(?P<statistic>{'|'.join(_OTHER_SUMMARIES)}))\.?",
 ]
 
 

@@ -13,22 +13,24 @@ from qmlib.reading.numerals import kind_of, parsed
 from qmlib.reading.options import Options
 from qmlib.reading.record import Record, quoted
 
-_TOTAL = r"(?i)(?:(?:grand |sub-?)?totals?|all|overall):?"
-_PERHAPS_TOTAL = r"(?i)sum|(?:all|total|both) .+"  # unless they add up, these are names
-_SUBTOTAL = r"(?i) (?:sub-?)?total$"
+_TOTAL = "(?i:(?:grand |sub-?)?totals?|all|overall):?"
+# These count only if the other rows add up to them.
+_PERHAPS_TOTAL = "(?i:sum|(?:all|total|both) .+|(?:ins)?gesamt|ensemble|totaal|totale)"
+_SUBTOTAL = "(?i: (?:sub-?)?total)"
 _MEASURE = "n|no|counts?|number|freq|frequency|estimate|(?P<share>%|percent|percentage|pct|share)"
 
 
 def without_totals(cells: pd.DataFrame, options: Options, record: Record) -> pd.DataFrame:
     """Drop the rows called Total, All or "North Total" that stand for other rows."""
-    texts = [
-        name for name in cells.columns[: 3 if options.by else 50] if kind_of(cells[name]) == "text"
-    ]
+    by = {find_column(name, cells) for name in options.by}
+    texts = [name for name in cells.columns[: 3 if by else 50] if kind_of(cells[name]) == "text"]
     spared = {find_column(name, cells) for name in options.roles} | {with_role("variable", texts)}
-    called = [name for name in texts if name not in spared and len(_totals(cells[name]))]
+    naming = {*texts, *by, *cells.columns[:2]} - spared
+    worded = [name for name in cells if name in naming and cells[name].dtype.kind == "O"]
+    called = [name for name in worded if len(_totals(cells[name]))]
     if not called:
         return cells
-    names = cells[texts].apply(read_names)
+    names = cells.loc[:, cells.columns.isin([*texts, *by, *called])].apply(read_names)
     marks = pd.DataFrame({name: names[name].isin(_totals(names[name])) for name in called})
     is_plain, dropped = ~marks.any(axis=1), pd.Series(False, cells.index)
     words: list[str] = []
@@ -42,7 +44,7 @@ def without_totals(cells: pd.DataFrame, options: Options, record: Record) -> pd.
     record.notes.append(f"Rows of totals were left out: {quoted(list(dict.fromkeys(words)))}.")
     record.skip(cells[dropped].head(100).to_numpy())
     # A name in a merged cell is written once, perhaps in a row that goes.
-    merged = [name for name in texts if (names[name].notna() & is_blank(cells[name])).any()]
+    merged = [name for name in names if (names[name].notna() & is_blank(cells[name])).any()]
     return cells.assign(**{name: names[name].astype("str") for name in merged})[~dropped]
 
 
@@ -56,7 +58,9 @@ def distinct_frequencies(headings: Sequence[str], record: Record) -> list[str]:
     record.leave_out(shares, "they are percentages beside the counts")
     kept = [name for name in parts if name not in shares]
     totals = (
-        [name for name in kept if re.fullmatch(f"{_TOTAL}|sum", parts[name][0])] if kept[2:] else []
+        [name for name in kept if re.fullmatch(f"{_TOTAL}|[Ss]um", parts[name][0])]
+        if kept[2:]
+        else []
     )
     record.leave_out(totals, "they are totals")
     return [name for name in kept if name not in totals]
@@ -76,14 +80,9 @@ def split_measure(heading: str) -> tuple[str, bool]:
 def _totals(names: pd.Series) -> pd.Series:
     """Those of the names that speak of a total."""
     distinct = pd.Series(names.dropna().unique()).astype("str").str.strip()
-    owners = distinct.str.replace(_SUBTOTAL, "", regex=True)
-    owners = owners[owners != distinct]
-    subtotals = owners.index[owners.isin(distinct[distinct.isin(owners)])]
-    return distinct[
-        distinct.str.fullmatch(_TOTAL)
-        | distinct.str.fullmatch(_PERHAPS_TOTAL)
-        | distinct.index.isin(subtotals)
-    ]
+    called = distinct[distinct.str.fullmatch(f"(?:{_TOTAL}|{_PERHAPS_TOTAL}|.+{_SUBTOTAL})")]
+    owners = called.str.replace(f"{_SUBTOTAL}$", "", regex=True)  # "North Total" needs a "North"
+    return called[owners.isin(distinct[distinct.isin(owners)]) | called.str.fullmatch(_TOTAL)]
 
 
 def _adds_up(totals: pd.DataFrame, others: pd.DataFrame) -> bool:
@@ -108,5 +107,6 @@ def _heads_groups(names: pd.DataFrame, marked: pd.Series, options: Options) -> p
         if own.name not in by or names.loc[found, keys].duplicated().any():
             return found & False
     outer = [names[name].cat.codes for name in names.loc[:, : own.name].columns[:-1]]
+    outer = [] if own.is_unique else outer  # beside a full list of names, they are no groups
     sizes = own.mask(marked).groupby(outer or np.zeros(len(own))).transform("nunique")
     return found & (sizes > 0) & (sizes[found] > 1).any()

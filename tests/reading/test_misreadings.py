@@ -157,6 +157,8 @@ def test_answers_and_times_in_raw_rows_are_no_bins(typed):
     [
         ("r,t,0-9,10-19 / N,A,1,3 / N,B,3,1 / N,All,4,4 / S,C,1,1 / S,All,1,1 / All,All,5,5", None),
         ("r,t,0-9,10-19 / N,Total,50%,50% / ,A,25%,75% / ,B,75%,25% / S,C,50%,50%", None),
+        ("code,name,min,max / K0,Total,5,15 / E1,A,10,15 / E2,B,5,10 / E3,C,5,15", None),
+        ("t,x_min,x_max,x_se / A,10,15,1 / B,5,10,1 / C,5,15,2", None),
         ("t,min,max / A,10,15 / B,5,10 / C,5,15 / Total,5,15", "t"),
         (
             "t,stat,x / A,min,10 / ,max,15 / B,min,5 / ,max,10 / C,min,5 / ,max,15 / "
@@ -190,12 +192,17 @@ def test_what_repeats_the_data_is_left_out_and_named(typed, text, by):
     ("text", "options"),
     [
         ("brand,x / Shell,1 / Shell,2 / BP,3 / BP,4 / Total,2 / Total,3", {"by": "brand"}),
-        ("road,lanes,min,max / A,Left,1,2 / B,All,2,3 / C,Right,5,9", {}),
+        ("road,lanes,min,max / A,Left,1,2 / B,All,2,3 / C,Left,5,9 / D,Right,1,3", {}),
         ("t,min,max / A,1,2 / B,2,3 / All,1,3", {"roles": {"t": "object"}}),
     ],
 )
 def test_an_object_may_be_called_total(typed, text, options):
-    assert len(read_table(typed(text), **options)) == 3
+    assert read_with_record(typed(text), **options)[1].skipped == []
+
+
+def test_a_total_among_numbered_objects_is_left_out(typed):
+    table, _ = read_with_record(typed("id,0-9,10-19 / 101,1,2 / 102,3,4 / 103,1,1 / Total,5,7"))
+    assert table.objects == ("101", "102", "103")
 
 
 def test_answers_in_any_words_take_the_scores_that_are_given(typed):
