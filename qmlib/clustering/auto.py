@@ -13,10 +13,11 @@ from sklearn.utils.validation import check_is_fitted
 from qmlib.clustering.neighbours import FENCE, isolation, memberships, nearest
 from qmlib.clustering.partitions import CLUSTERS
 from qmlib.clustering.search import find_clusters
-from qmlib.clustering.similarity import cluster_similarity
+from qmlib.clustering.similarity import cluster_similarities
 from qmlib.clustering.stability import resampled_stability
 from qmlib.core.estimators import COUNT, Clusterer
 from qmlib.core.names import in_order_of_appearance
+from qmlib.core.progress import progress
 from qmlib.core.types import Floats, Labels
 from qmlib.densities.density_set import Objects
 from qmlib.quantiles.table import QuantileTable, require_table
@@ -27,7 +28,7 @@ MOST_SEARCHED = 600
 class AutoClustering(Clusterer):
     """Find the clusters of a table or a set of densities, and say what kind of answer they are.
 
-    The objects become points by `DistributionPCA`. Several methods propose partitions, and the
+    The objects become points as in `DistributionPCA`. Several methods propose partitions, and the
     best one whose clusters are parted by gaps is chosen. Failing that, a table that is more
     clustered than a normal cloud is cut into segments. Differences that sampling noise explains
     make no clusters, and nor do those in a table's outer 5% at each end. Notebook 13 goes through
@@ -101,7 +102,8 @@ class AutoClustering(Clusterer):
         found = find_clusters(objects[sample], self.n_clusters, random)
         self.kind_, self.variables_, self._embedding = found.kind, found.variables, found.embedding
 
-        rows, points = sample[found.rows], self._embedding.transform(objects)
+        rows = sample[found.rows]
+        points = found.points if len(sample) == len(objects) else self._embedding.transform(objects)
         self._points = points[rows]
         labels = found.labels[nearest(points, self._points)]
         labels[rows] = found.labels
@@ -114,8 +116,7 @@ class AutoClustering(Clusterer):
         self.score_shares_ = self._embedding.shares
         self.explained_by_variable_ = found.explained
         self.explained_ = float(np.nan_to_num(self.explained_by_variable_.mean()))
-        clusters = (objects[self.labels_ == label] for label in range(self.n_clusters_))
-        self.similarity_ = np.array([cluster_similarity(cluster) for cluster in clusters])
+        self.similarity_ = cluster_similarities(objects, self.labels_)
         self.__dict__.pop("stability_", None)  # that of an earlier fit
         return self
 
@@ -144,9 +145,8 @@ class AutoClustering(Clusterer):
         >>> AutoClustering().clusters_by_variable(table).nunique().to_dict()
         {'depth': 2}
         """
-        fits = {
-            name: clone(self).fit(table.select(name)) for name in require_table(table).variables
-        }
+        names = progress(require_table(table).variables, "Clustering variables")
+        fits = {name: clone(self).fit(table.select(name)) for name in names}
         parted = {name: fit.labels_ for name, fit in fits.items() if fit.kind_ == CLUSTERS}
         return pd.DataFrame(parted, table.index)
 

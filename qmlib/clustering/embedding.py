@@ -1,6 +1,6 @@
 """Objects of either container as the points that AutoClustering searches."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,11 +8,12 @@ from sklearn.utils import gen_batches
 
 from qmlib.core.container import require_container
 from qmlib.core.progress import progress
-from qmlib.core.types import Floats
+from qmlib.core.types import Floats, Labels
 from qmlib.densities.density_set import Objects
 from qmlib.quantiles.distributions import Distributions
 from qmlib.quantiles.table import QuantileTable, require_table
-from qmlib.statistics.pca import DistributionPCA
+from qmlib.statistics.coordinates import coordinates_of
+from qmlib.statistics.pca import principal_axes
 
 TAIL = 0.05  # the share that is trimmed from each end, so that a few wild rows decide nothing
 COMPONENTS, BANDS = 30, 16
@@ -20,41 +21,53 @@ _BATCH = 5000
 
 
 class Embedding:
-    """The leading principal components, fitted on `objects`.
+    """The leading principal components of the objects at `rows`, whose scores are `points`.
 
     Of a table, only `variables` are used. Each is trimmed, and then divided by the standard
     deviation of all its values pooled. So a variable counts for more when the objects differ on
     it by more than each one varies within itself.
     """
 
-    def __init__(self, objects: Objects, variables: Sequence[str]) -> None:
+    def __init__(self, objects: Objects, variables: Sequence[str], rows: Labels) -> None:
         self._units: dict[str, float] = {}
         if isinstance(objects, QuantileTable):
-            table, self._tail = objects.select(variables or objects.variables), _tail(objects)
-            for name, column in zip(table.variables, table.distributions, strict=True):
-                self._units[name] = _pooled_deviation(column.trimmed(self._tail))
-        prepared: Any = self._prepared(objects)
-        if len(prepared) == 1:  # principal components need two objects
-            prepared = prepared.concatenate([prepared.renamed("one"), prepared.renamed("copy")])
-        self._pca = DistributionPCA(scale=False, max_bands=BANDS).fit(prepared)
-        self.shares = self._pca.explained_variance_ratio_[:2]
+            self._tail = _tail(objects)
+            for name in progress(variables or objects.variables, "Scaling variables"):
+                self._units[name] = _pooled_deviation(self._trimmed(objects, name, rows))
+        parts = self._parts(objects, rows)
+        self._coordinates: list[Any] = [coordinates_of(part, False, BANDS) for part in parts]
+        points = np.hstack([each.points for each in self._coordinates])
+        for each in self._coordinates:
+            del each.points  # a fitted model need not keep its data
+        self._mean = points.mean(axis=0)
+        points -= self._mean
+        axes, _, shares = principal_axes(points, most=COMPONENTS)
+        self._axes = np.pad(axes.T, [(0, 0), (0, int(len(axes) < 2))])
+        self.points, self.shares = self._scores(points), shares[:2]
 
     def transform(self, objects: Objects) -> Floats:
         """A row of at least two scores for each object."""
-        count = min(self._pca.n_components_, COMPONENTS)
-        points = np.zeros((len(require_container(objects)), max(count, 2)))
-        for rows in progress(list(gen_batches(len(points), _BATCH)), "Placing objects"):
-            scores = self._pca.transform(self._prepared(objects[rows]))
-            points[rows, :count] = scores.iloc[:, :count]
-        return points.round(10) + 0.0  # so that copies stay copies; 0 + −0 is 0
+        scores = []
+        batches = list(gen_batches(len(require_container(objects)), _BATCH))
+        for rows in progress(batches, "Placing objects"):
+            pairs = zip(self._coordinates, self._parts(objects[rows], slice(None)), strict=True)
+            points = np.hstack([coordinates.transform(part) for coordinates, part in pairs])
+            scores.append(self._scores(points - self._mean))
+        return np.concatenate(scores)
 
-    def _prepared(self, objects: Objects) -> Objects:
+    def _scores(self, centred: Floats) -> Floats:
+        return (centred @ self._axes).round(10) + 0.0  # so that copies stay copies; 0 + −0 is 0
+
+    def _parts(self, objects: Objects, rows: Labels | slice) -> Iterator[Objects]:
+        """The densities, or one prepared variable at a time, so that no table is copied whole."""
         if not self._units:
-            return objects
-        table = require_table(objects).select(list(self._units))
-        pairs = zip(table.distributions, self._units.values(), strict=True)
-        columns = [column.trimmed(self._tail).rescaled(0, unit) for column, unit in pairs]
-        return QuantileTable.from_distributions(columns, (0, 1), variables=table.variables)
+            yield objects[rows]
+        for name, unit in progress(self._units.items(), "Placing objects"):
+            column = self._trimmed(objects, name, rows).rescaled(0, unit)
+            yield QuantileTable.from_distributions([column], (0, 1))
+
+    def _trimmed(self, objects: Objects, name: str, rows: Labels | slice) -> Distributions:
+        return require_table(objects).select(name).distributions[0].take(rows).trimmed(self._tail)
 
 
 def _tail(table: QuantileTable) -> float:

@@ -24,8 +24,9 @@ def isolation(points: Floats, known: Floats | None = None) -> Floats:
     """
     others = points if known is None else known
     count = neighbour_count(len(others))
-    radii = _neighbours(others, others, count + 1)[0][:, -1]
-    distances, closest = _neighbours(points, others, count + 1)
+    own = _neighbours(others, others, count + 1)
+    distances, closest = own if known is None else _neighbours(points, others, count + 1)
+    radii = own[0][:, -1]
     unit = np.maximum(np.median(radii[closest], axis=1), np.median(radii))
     return distances[:, -1 if len(others) == 1 else int(known is None)] / (unit + 1e-6)
 

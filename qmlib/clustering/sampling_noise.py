@@ -1,19 +1,20 @@
 """Whether objects differ by more than samples of their sizes from one distribution would."""
 
-from itertools import pairwise
-
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import chdtrc
 
+from qmlib.clustering.embedding import BANDS
 from qmlib.core.types import Floats, Labels
-from qmlib.densities.density_set import DensitySet
-from qmlib.quantiles.distributions import Distributions
+from qmlib.densities.density_set import Objects
 from qmlib.quantiles.table import QuantileTable
-from qmlib.quantiles.wasserstein import wasserstein_std
+from qmlib.statistics.aspects import each_variable
+from qmlib.statistics.coordinates import WassersteinCoordinates
+from qmlib.statistics.sampling import shares_below
 
 LEVEL = 0.01  # of the test, shared among the variables and the numbers of bins
 BINS = 2, 4, 8  # few bins have power when rows are few, and more bins see shape
-_CUTS = 64
+_LEVELS = np.arange(64) / 64  # of the cuts, from which each group takes its own bins
 _DENSITY = None  # stands for the one variable of a density, which has no name
 
 
@@ -28,15 +29,18 @@ class SamplingNoise:
     `real_variables` names the variables of a table on which its objects as a whole really differ.
     """
 
-    def __init__(self, objects: QuantileTable | DensitySet) -> None:
+    def __init__(self, objects: Objects) -> None:
         self.real_variables: tuple[str, ...] = ()
-        self._rows_below: dict[str | None, Floats] = {}
+        self._rows_below: dict[str | None, NDArray[np.floating]] = {}
         if isinstance(objects, QuantileTable):
-            varying = [name for name, std in wasserstein_std(objects).items() if std > 0]
-            columns = zip(objects.variables, objects.distributions, objects.counts.T, strict=True)
-            for name, column, counts in columns:
-                if name in varying and counts.max() > 1:  # which NaN is not
-                    self._rows_below[name] = counts[:, None] * _shares_below_cuts(column)
+            varying = []
+            for name, variable in zip(objects.variables, each_variable(objects), strict=True):
+                if np.isinf(WassersteinCoordinates(variable, max_bands=BANDS).units[0]):
+                    continue  # all objects agree on it
+                varying.append(name)
+                if (counts := variable.counts).max() > 1:  # which NaN is not
+                    shares = shares_below(variable.distributions[0], np.ones(len(counts)), _LEVELS)
+                    self._rows_below[name] = np.c_[counts * shares, counts].astype(np.float32)
             everyone = np.arange(len(objects))
             self.real_variables = tuple(name for name in varying if self._differ_on(name, everyone))
         elif objects.counts.max() > 1 and len(objects.edges) == 1:
@@ -52,22 +56,11 @@ class SamplingNoise:
     def _differ_on(self, variable: str | None, group: Labels) -> bool:
         if variable not in self._rows_below:
             return True
-        rows, level = self._rows_below[variable][group], LEVEL / len(self._rows_below) / len(BINS)
+        rows = self._rows_below[variable][group].astype(float)  # stored in half the memory
+        level = LEVEL / len(self._rows_below) / len(BINS)
         # Smoothing moves part of a row between bins, so a density gets Yates's half a row of slack.
         slack = 0.5 if variable is _DENSITY else 0.0
         return any(_pvalue(rows, bins, slack) < level for bins in BINS)
-
-
-def _shares_below_cuts(column: Distributions) -> Floats:
-    """Each object's distribution function at evenly spaced quantiles of all, and at infinity."""
-    values = column.quantiles((np.arange(_CUTS) + 0.5) / _CUTS)
-    cuts = np.quantile(values, np.arange(_CUTS) / _CUTS, method="lower")
-    shares = np.ones((len(column), _CUTS + 1))
-    for i, (start, stop) in enumerate(pairwise(column.offsets)):
-        edges = np.column_stack([column.lower[start:stop], column.upper[start:stop]]).ravel()
-        levels = np.append(0, column.cumulative[start:stop]).repeat(2)[1:-1]
-        shares[i, :-1] = np.interp(cuts, edges, levels)
-    return shares
 
 
 def _pvalue(rows_below: Floats, bins: int, slack: float) -> float:

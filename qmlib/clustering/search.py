@@ -10,16 +10,19 @@ from qmlib.clustering.neighbours import FENCE, isolation
 from qmlib.clustering.partitions import CLUSTERS, SEGMENTS, PartitionSearch
 from qmlib.clustering.sampling_noise import SamplingNoise
 from qmlib.core.estimators import check_cluster_count
-from qmlib.core.types import Labels
+from qmlib.core.types import Floats, Labels
 from qmlib.densities.density_set import Objects
 from qmlib.quantiles.table import QuantileTable
-from qmlib.statistics.coordinates import coordinates_of
+from qmlib.statistics.aspects import each_variable
+from qmlib.statistics.coordinates import coordinates_of, variables_of
+from qmlib.statistics.permutations import squares_between
 
 
 @dataclass(frozen=True)
 class Found:
     variables: tuple[str, ...]
     embedding: Embedding
+    points: Floats
     rows: Labels  # the positions of the objects that were clustered
     labels: Labels
     kind: str
@@ -34,7 +37,7 @@ def find_clusters(objects: Objects, n_clusters: int | None, random: np.random.Ra
     variables = noise.real_variables
     if n_clusters > 1 and len(variables) > 1:
         unaided = _unaided(objects, noise, random)
-        if n_clusters <= len(np.unique(unaided.embedding.transform(objects), axis=0)):
+        if n_clusters <= len(np.unique(unaided.points, axis=0)):
             variables = unaided.variables
     return _search(objects, variables, noise, n_clusters, random)
 
@@ -61,11 +64,12 @@ def _search(
     n_clusters: int | None,
     random: np.random.RandomState,
 ) -> Found:
-    embedding = Embedding(objects, variables)
-    points, everyone = embedding.transform(objects), np.arange(len(objects))
+    everyone = np.arange(len(objects))
+    embedding = Embedding(objects, variables, everyone)
+    points = embedding.points
     inliers = everyone[isolation(points) <= FENCE]
     if len(inliers) < len(objects):  # outliers must not set the scale
-        embedding = Embedding(objects[inliers], variables)
+        embedding = Embedding(objects, variables, inliers)
         points = embedding.transform(objects)
 
     def among(rows: Labels) -> Found:
@@ -74,7 +78,8 @@ def _search(
             labels, kind = search.unaided(isinstance(objects, QuantileTable), random)
         else:
             labels, kind = search.with_count(n_clusters)
-        return Found(variables, embedding, rows, labels, kind, _explained(objects[rows], labels))
+        explained = _explained(objects, rows, labels)
+        return Found(variables, embedding, points, rows, labels, kind, explained)
 
     if n_clusters is None:
         return among(inliers)
@@ -87,13 +92,12 @@ def _search(
     return among(everyone)
 
 
-def _explained(objects: Objects, labels: Labels) -> pd.Series:
-    """The share of each variable's variance that lies between the clusters."""
-    coordinates = coordinates_of(objects, max_bands=BANDS)
-    centred = pd.DataFrame(coordinates.points - coordinates.points.mean(axis=0))
-    between, total = (
-        np.square(part).sum().groupby(coordinates.variable_of).sum()
-        for part in (centred.groupby(labels).transform("mean"), centred)
-    )
-    shares = between / total.where(total > 1e-20)
-    return shares.set_axis(pd.Index(coordinates.variables, name="variable")).rename("explained")
+def _explained(objects: Objects, rows: Labels, labels: Labels) -> pd.Series:
+    """The share of each variable's variance that lies between the clusters of those `rows`."""
+    shares = []
+    for variable in each_variable(objects):
+        points = coordinates_of(variable[rows], max_bands=BANDS).points
+        centred = points - points.mean(axis=0)
+        total = np.vdot(centred, centred)
+        shares.append(squares_between(centred, labels) / total if total > 1e-20 else np.nan)
+    return pd.Series(shares, pd.Index(variables_of(objects), name="variable"), name="explained")

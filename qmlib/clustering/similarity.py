@@ -2,22 +2,25 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from qmlib.core.compiling import compiled
-from qmlib.core.types import Floats
-from qmlib.densities.density_set import DensitySet
+from qmlib.core.progress import progress
+from qmlib.core.types import Floats, Labels
+from qmlib.densities.density_set import DensitySet, Objects
 from qmlib.densities.width import similarity_coefficient
-from qmlib.quantiles.table import QuantileTable
 
 
-def cluster_similarity(cluster: DensitySet | QuantileTable) -> float:
+def cluster_similarities(objects: Objects, labels: Labels) -> Floats:
     """c = 1 − w / (k − 1) (equation 4). For a table, the mean of its variables' coefficients."""
-    if isinstance(cluster, DensitySet):
-        return similarity_coefficient(cluster)
-    variables = cluster.values.transpose(1, 0, 2)
-    width = np.mean([_upper_mass(each, cluster.bin_probabilities) for each in variables]) - 1
-    return float(np.clip(1 - width / max(len(cluster) - 1, 1), 0, 1))
+    clusters = [labels == label for label in range(labels.max() + 1)]
+    if isinstance(objects, DensitySet):
+        return np.array([similarity_coefficient(objects[members]) for members in clusters])
+    masses = [
+        [_upper_mass(quantiles[members], objects.bin_probabilities) for members in clusters]
+        for quantiles in progress(objects.values.transpose(1, 0, 2), "Measuring clusters")
+    ]
+    widths = np.mean(masses, axis=0) - 1
+    return np.clip(1 - widths / (np.bincount(labels) - 1).clip(1), 0, 1)
 
 
 def _upper_mass(quantiles: Floats, probability: Floats) -> float:
@@ -38,13 +41,7 @@ def _upper_mass(quantiles: Floats, probability: Floats) -> float:
 
 
 @compiled
-def _paint(
-    edges: Floats,
-    starts: NDArray[np.intp],
-    stops: NDArray[np.intp],
-    spans: Floats,
-    order: NDArray[np.intp],
-) -> float:
+def _paint(edges: Floats, starts: Labels, stops: Labels, spans: Floats, order: Labels) -> float:
     """Give each cell between edges to the first bin in `order` that covers it; sum the masses."""
     skip_to, total = np.arange(len(edges)), 0.0
     for each in order:

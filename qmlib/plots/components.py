@@ -3,7 +3,6 @@
 `groups` colours the objects. It is a label for each, as a list or a Series by name.
 """
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,6 @@ from qmlib.plots.panels import Panels, evenly
 from qmlib.plots.short_names import short_names
 from qmlib.plots.style import GREY, PALETTE, plain, styled
 from qmlib.plots.tiles import tiles
-from qmlib.quantiles.table import QuantileTable
 
 MOST_ARROWS = 6
 
@@ -69,8 +67,7 @@ def plot_factor_planes(pca: Any, groups: Any = None) -> Panels:
 def _mode_of_variation(ax: Axes, pca: Any, component: int) -> None:
     """The mean object, and it moved one standard deviation each way along a component.
 
-    This shows the variable on which the component has most of its variance. A step can lead to
-    impossible values, so the picture holds them within the range of the data.
+    This shows the variable on which the component has most of its variance.
     """
     mode = pca.mode(component)
     if isinstance(mode, DensitySet):
@@ -81,7 +78,7 @@ def _mode_of_variation(ax: Axes, pca: Any, component: int) -> None:
     else:
         variable = pca.variable_shares_.iloc[:, component - 1].idxmax()
         extremes = pca.coordinates_.extremes[mode.variables.index(variable)]
-        mode = _held_within(mode.select(variable), *extremes)
+        mode = mode.select(variable)
         if len(mode.levels) <= 7:  # the data are intervals or a few quantiles, and have no shape
             mode = mode.at_levels(mode.levels)
         shapes(ax, mode, variable, dict.fromkeys(mode.objects, PALE), smooth=True, within=extremes)
@@ -91,11 +88,3 @@ def _mode_of_variation(ax: Axes, pca: Any, component: int) -> None:
 
 def _few(count: int) -> int:
     return count if count <= MOST_ARROWS + 2 else MOST_ARROWS
-
-
-def _held_within(table: QuantileTable, least: float, most: float) -> QuantileTable:
-    columns = [
-        replace(own, lower=own.lower.clip(least, most), upper=own.upper.clip(least, most))
-        for own in table.distributions
-    ]
-    return QuantileTable.from_distributions(columns, table.levels, table.objects, table.variables)

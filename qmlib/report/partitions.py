@@ -16,8 +16,9 @@ from qmlib.core.types import Floats
 from qmlib.plots.keys import Key
 from qmlib.plots.panels import evenly
 from qmlib.quantiles.table import QuantileTable
-from qmlib.report.tables import moments, squares_between
+from qmlib.report.tables import moments
 from qmlib.statistics.coordinates import coordinates_of
+from qmlib.statistics.permutations import squares_between
 
 _COMPONENTS, _MOST_FITTED, _MOST_SEGMENTS = 20, 2000, 8
 _LEAST_GAIN = 0.1  # of the variance, for one more segment to be worth its colour

@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
 
 from qmlib.core.container import Container
 from qmlib.core.names import listing
-from qmlib.core.types import Floats, Labels
+from qmlib.core.types import Floats
 from qmlib.quantiles.levels import level_name, level_weights
 from qmlib.quantiles.table import QuantileTable
 from qmlib.report.wording import is_unnamed, numbers
-from qmlib.statistics.aspects import ASPECTS, aspects_of, variables_of
+from qmlib.statistics.aspects import ASPECTS, aspects_of, each_variable
+from qmlib.statistics.coordinates import variables_of
 from qmlib.statistics.groups import compare_groups
+from qmlib.statistics.permutations import squares_between
 
 
 def moments(table: QuantileTable, moment: str = "mean") -> pd.DataFrame:
@@ -67,22 +68,17 @@ def separation(objects: Any, groups: pd.Series, comparison: Any = None) -> pd.Da
     objects, index = objects[groups.notna()], pd.Index(variables_of(objects), name="variable")
     between, total = pd.DataFrame(0.0, index, ASPECTS), pd.Series(0.0, index)
     labels = pd.factorize(groups.dropna())[0]
-    for variable, aspect, points, _ in aspects_of(objects):
-        centred = points - points.mean(axis=0)
-        between.at[variable, aspect] = squares_between(centred, labels)
-        total[variable] += np.square(centred).sum()
+    for name, variable in zip(index, each_variable(objects), strict=True):
+        for aspect, points in aspects_of(variable)[0].items():
+            centred = points - points.mean(axis=0)
+            between.at[name, aspect] = squares_between(centred, labels)
+            total[name] += np.square(centred).sum()
     shares = (between.sum(axis=1) / total).fillna(0).round(6).to_frame("share explained")
     if isinstance(objects, QuantileTable):
         shares["mostly in"] = between.idxmax(axis=1)
     if comparison is not None:
         shares["p-value"] = comparison.by_variable["pvalue"]
     return shares.sort_values("share explained", ascending=False, kind="stable")
-
-
-def squares_between(centred: Floats, labels: Labels) -> float:
-    """The part of the points' sum of squares that lies between groups numbered from 0."""
-    members = coo_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
-    return float(np.square(members @ centred).sum(axis=1) @ (1 / np.bincount(labels).clip(1)))
 
 
 def explained(objects: Container, attributes: pd.DataFrame) -> pd.DataFrame:

@@ -1,11 +1,14 @@
 """Objects of either container as points, whose Euclidean distances are those between them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from qmlib.core.container import require_container
+from qmlib.core.progress import progress
 from qmlib.core.types import Floats
 from qmlib.densities.cells import common_cells, refined
-from qmlib.densities.density_set import DensitySet, require_densities
+from qmlib.densities.density_set import DensitySet, Objects, require_densities
 from qmlib.quantiles.bands import (
     MOST_BANDS,
     band_coordinates,
@@ -45,7 +48,7 @@ class WassersteinCoordinates:
         affordable = _USUAL_COORDINATES // (2 * len(table) * len(table.variables))
         most = max_bands or int(np.clip(affordable, _FEWEST_BANDS, MOST_BANDS))
         self.variables, self.levels = table.variables, table.levels
-        self.edges = [band_edges([column], most) for column in table.distributions]
+        self.edges = [band_edges([c], most) for c in progress(table.distributions, "Finding bands")]
         self.variable_of = np.arange(len(self.edges)).repeat([2 * len(e) - 2 for e in self.edges])
         self._origins = [typical_value(column) for column in table.distributions]
         self._coverage = [(c.coverage.min(), c.coverage.max()) for c in table.distributions]
@@ -68,7 +71,7 @@ class WassersteinCoordinates:
         """The coordinates of any objects that have these variables."""
         columns = require_table(table).select(self.variables).distributions
         points = np.empty((len(table), len(self.variable_of)))
-        for j, column in enumerate(columns):
+        for j, column in enumerate(progress(columns, "Placing objects")):
             lines = band_coordinates(column, self.edges[j], self._origins[j])
             points[:, self._part(j)] = lines.reshape(len(table), -1) / self.units[j]
         return points
@@ -88,6 +91,14 @@ class WassersteinCoordinates:
         ]
         return QuantileTable.from_distributions(columns, self.levels, names, self.variables)
 
+    def held_within_extremes(self, table: QuantileTable) -> QuantileTable:
+        """Move any values that lie beyond a variable's `extremes` back to them."""
+        columns = [
+            replace(column, lower=column.lower.clip(*ends), upper=column.upper.clip(*ends))
+            for column, ends in zip(table.distributions, self.extremes, strict=True)
+        ]
+        return QuantileTable.from_distributions(columns, self.levels, table.objects, self.variables)
+
     def _part(self, variable: int) -> slice:
         return slice(*np.searchsorted(self.variable_of, [variable, variable + 1]))
 
@@ -95,12 +106,11 @@ class WassersteinCoordinates:
 class HellingerCoordinates:
     """Densities as √(mass / 2) on the cells of the set given here. Distances are Hellinger's.
 
-    `variables` are the parts of a combined set, or else the one name "density". `variable_of` and
-    `points` are as in `WassersteinCoordinates`.
+    `variable_of` and `points` are as in `WassersteinCoordinates`.
     """
 
     def __init__(self, densities: DensitySet) -> None:
-        self.cells, self.variables = densities.cells, densities.parts or ("density",)
+        self.cells, self.variables = densities.cells, variables_of(densities)
         sizes = [len(densities[:1].part(name).cells) for name in densities.parts]
         self.variable_of = np.arange(len(self.variables)).repeat(sizes or len(self.cells))
         self.points = self.transform(densities)
@@ -131,12 +141,16 @@ class HellingerCoordinates:
         return DensitySet(masses, self.cells, names)
 
 
-Coordinates = WassersteinCoordinates | HellingerCoordinates
+def variables_of(objects: Objects) -> tuple[str, ...]:
+    """A table's variables, a combined set's parts, or else the one name "density"."""
+    if isinstance(objects, QuantileTable):
+        return objects.variables
+    return objects.parts or ("density",)
 
 
 def coordinates_of(
-    objects: QuantileTable | DensitySet, scale: bool = True, max_bands: int | None = None
-) -> Coordinates:
+    objects: Objects, scale: bool = True, max_bands: int | None = None
+) -> WassersteinCoordinates | HellingerCoordinates:
     """The coordinates that suit a container. `scale` and `max_bands` concern tables only."""
     if isinstance(require_container(objects), DensitySet):
         return HellingerCoordinates(require_densities(objects))

@@ -1,6 +1,6 @@
 """Do known groups of objects differ, on which variables, and how?"""
 
-from functools import cached_property, lru_cache, partial
+from functools import cached_property
 from itertools import combinations
 from numbers import Integral
 from typing import Any, overload
@@ -16,14 +16,16 @@ from qmlib.core.types import Floats
 from qmlib.densities.density_set import DensitySet, Objects
 from qmlib.densities.marginals import marginals
 from qmlib.quantiles.table import QuantileTable
-from qmlib.statistics.anova import anova_pvalues, leading_components, simultaneous_intervals
+from qmlib.statistics.anova import Aspect, anova_pvalues, simultaneous_intervals
 from qmlib.statistics.aspects import (
     ASPECTS,
     as_table_if_possible,
     aspects_of,
+    by_variable,
+    each_variable,
     unbiased_aspects,
-    variables_of,
 )
+from qmlib.statistics.coordinates import variables_of
 from qmlib.statistics.permutations import Design, adjusted_pvalues
 from qmlib.statistics.sampling import SamplingComparison
 
@@ -66,18 +68,17 @@ class GroupComparison(Plottable):
 
         index = pd.Index(variables_of(self._objects), name="variable")
         between, total = np.zeros((len(index), len(ASPECTS))), np.zeros(len(index))
-        self._aspects, places = [], []
-        unbiased = lru_cache(1)(partial(unbiased_aspects, self._objects))  # type: ignore[arg-type]
-        for variable, aspect, points, _ in aspects_of(self._objects):
-            place = index.get_loc(variable), ASPECTS.index(aspect)
-            centred = design.centred(points)
-            sums = design.sums(centred)
-            between[place] = np.vdot(sums, design.effect_weights @ sums)
-            total[place[0]] += np.vdot(centred, centred)
-            if isinstance(self._objects, QuantileTable):
-                centred = design.centred(unbiased(variable)[aspect])
-            self._aspects.append(leading_components(centred))
-            places.append(place)
+        self._aspects: list[Aspect] = []
+        places = []
+        for j, variable in enumerate(each_variable(self._objects)):
+            unbiased = unbiased_aspects(variable) if isinstance(variable, QuantileTable) else {}
+            for aspect, points in aspects_of(variable)[0].items():
+                place, centred = (j, ASPECTS.index(aspect)), design.centred(points)
+                between[place] = design.between(centred)
+                total[j] += np.vdot(centred, centred)
+                tested = unbiased.get(aspect) or Aspect(points, *np.zeros((2, len(points))))
+                self._aspects.append(tested.standardised(design))
+                places.append(place)
 
         self.pvalue, pvalues = 1.0, np.ones_like(between)
         if places:
@@ -86,10 +87,7 @@ class GroupComparison(Plottable):
             pvalues[tuple(np.transpose(places))] = adjusted[:-1]
         self.share_explained = float(between.sum() / (total.sum() or 1))
         self.by_aspect = pd.DataFrame(pvalues, index, ASPECTS)
-        explained = pd.DataFrame(between, index, ASPECTS)
-        self.by_variable = explained.div(explained.sum(axis=1), axis=0).fillna(0)
-        self.by_variable.insert(0, "share_explained", (explained.sum(axis=1) / total).fillna(0))
-        self.by_variable.insert(0, "pvalue", pvalues.min(axis=1))
+        self.by_variable = by_variable(between, total, pvalues, index)
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -97,9 +95,9 @@ class GroupComparison(Plottable):
         pairs, group = list(combinations(range(len(self.sizes)), 2)), self._design.group
         observed, smallest = np.ones(len(pairs)), np.ones(self.permutations)
         for number, pair in enumerate(progress(pairs if self._aspects else [], "Pairs of groups")):
-            rows = np.isin(group, pair)
+            rows = np.flatnonzero(np.isin(group, pair))
             design = Design(group[rows], self._design.block[rows])
-            own, shuffled = self._test([aspect[rows] for aspect in self._aspects], design, number)
+            own, shuffled = self._test([each.take(rows) for each in self._aspects], design, number)
             observed[number], smallest = own.min(), np.minimum(smallest, shuffled)
         names = [self.sizes.index[list(side)] for side in zip(*pairs, strict=True)]
         index = pd.MultiIndex.from_arrays(names, names=["first", "second"])
@@ -121,10 +119,11 @@ class GroupComparison(Plottable):
             contrasts, names = np.array([[-1.0, 1.0]]), [f"{names[1]} − {names[0]}"]
         random = np.random.default_rng(self._seed)
         middle, margin = simultaneous_intervals(
-            curves.to_numpy(), contrasts, self._design, self.permutations, random
+            np.hstack(list(curves.values())), contrasts, self._design, self.permutations, random
         )
-        rows = [(name, *column) for name in names for column in curves.columns]
-        index = pd.MultiIndex.from_tuples(rows, names=["group", "variable", "level"])
+        index = pd.MultiIndex.from_product(
+            [names, list(curves), BAND_LEVELS.round(2)], names=["group", "variable", "level"]
+        )
         ends = {"difference": middle, "lower": middle - margin, "upper": middle + margin}
         return pd.DataFrame({name: values.ravel() for name, values in ends.items()}, index)
 
@@ -134,7 +133,7 @@ class GroupComparison(Plottable):
             f"share_explained={self.share_explained:.3f})"
         )
 
-    def _test(self, aspects: list[Floats], design: Design, number: int) -> tuple[Floats, Floats]:
+    def _test(self, aspects: list[Aspect], design: Design, number: int) -> tuple[Floats, Floats]:
         random = np.random.default_rng([self._seed, number])
         return anova_pvalues(aspects, design, self.permutations, random)
 
@@ -183,7 +182,8 @@ def compare_groups(
 
     Each variable's location, spread and shape is tested alone, and all are tested together, by an
     analysis of variance that lets the groups differ in size and in how much their objects vary.
-    A table is tested on its L-moments, so objects with few rows do not look narrower than others.
+    A table is tested on its L-moments, so objects with few rows do not look narrower than others,
+    and a group of such objects is taken to vary at least as much as their fewer rows imply.
     Shuffling the labels then shows how small the smallest of those p-values is by chance.
     The objects must be independent, which neighbouring days or places seldom are.
 
@@ -223,15 +223,12 @@ def compare_groups(
     return SamplingComparison(objects)
 
 
-def _quantile_curves(objects: Objects) -> pd.DataFrame:
-    """A row for each object, and a column for each variable and level of the band."""
+def _quantile_curves(objects: Objects) -> dict[str, Floats]:
+    """For each variable, a row for each object and a column for each level of the band."""
     if isinstance(objects, DensitySet):
-        curves = {
+        return {
             name: marginal.to_quantiles(BAND_LEVELS).values[:, 0]
             for name, marginal in marginals(objects).items()
         }
-    else:
-        columns = zip(objects.variables, objects.distributions, strict=True)
-        curves = {name: column.quantiles(BAND_LEVELS) for name, column in columns}
-    index = pd.MultiIndex.from_product([list(curves), BAND_LEVELS.round(2)])
-    return pd.DataFrame(np.hstack(list(curves.values())), columns=index)
+    columns = zip(objects.variables, objects.distributions, strict=True)
+    return {name: column.quantiles(BAND_LEVELS) for name, column in columns}

@@ -5,12 +5,13 @@ are unbiased (Hosking, 1990), and they are the Legendre coefficients of the quan
 """
 
 import numpy as np
-from scipy.special import comb, roots_sh_legendre
+from scipy.special import comb, eval_sh_legendre, roots_sh_legendre
 
 from qmlib.core.compiling import compiled
 from qmlib.core.types import Floats, Integers
 from qmlib.quantiles.bands import typical_value
 from qmlib.quantiles.distributions import Distributions
+from qmlib.quantiles.levels import STANDARD_LEVELS
 
 ORDERS = 6
 
@@ -30,6 +31,23 @@ def l_moment_coordinates(column: Distributions, counts: Floats) -> Floats:
     unknown = rows[:, None].clip(1) < np.arange(1, ORDERS + 1) - 1e-9
     known = np.ma.array(np.where(unknown, 0, maxima) @ legendre, mask=unknown)
     return np.where(unknown, known.mean(axis=0).filled(0), known.data)
+
+
+def row_influences(column: Distributions, counts: Floats) -> Floats:
+    """How one row of the average object moves the coordinates (levels of that row × orders).
+
+    Their sum of squares along a direction is the sampling variance there, as a multiple of the
+    mean's. An L-moment's influence function is ∫ P dQ up to the row's level, less its mean, where
+    P is its Legendre polynomial and Q the quantile function.
+    """
+    levels, orders = STANDARD_LEVELS, np.arange(ORDERS)
+    rises = counts @ np.diff(column.quantiles(levels))
+    polynomials = eval_sh_legendre(orders, (levels[1:, None] + levels[:-1, None]) / 2)
+    steps = polynomials * np.sqrt(2 * orders + 1) * rises[:, None]
+    influences = np.vstack([np.zeros(ORDERS), steps.cumsum(axis=0)])
+    shares = np.convolve(np.diff(levels), [0.5, 0.5])  # the trapezoid rule's
+    influences = (influences - shares @ influences) * np.sqrt(shares)[:, None]
+    return influences / (np.linalg.norm(influences[:, 0]) or 1)
 
 
 @compiled

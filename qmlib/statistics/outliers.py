@@ -1,18 +1,17 @@
 """How unusual is each object, on which variable, and is any too unusual for chance?"""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtr
+from scipy.special import betainc, ndtri, stdtr
 
 from qmlib.core.plotting import Plottable
-from qmlib.core.progress import progress
 from qmlib.core.types import Floats
-from qmlib.densities.density_set import DensitySet
+from qmlib.densities.density_set import DensitySet, Objects
+from qmlib.quantiles.distributions import Distributions
 from qmlib.quantiles.table import QuantileTable
-from qmlib.statistics.aspects import ASPECTS, as_table_if_possible, aspects_of, variables_of
-from qmlib.statistics.sampling import sample_pvalues
+from qmlib.statistics.aspects import ASPECTS, as_table_if_possible, aspects_of, each_variable
+from qmlib.statistics.coordinates import variables_of
+from qmlib.statistics.sampling import shares_below
 
 FEWEST_OBJECTS = 3
 _CONTAMINATION = 0.1  # this share of the objects may be wild without moving the yardstick
@@ -39,23 +38,19 @@ class Outliers(Plottable):
 
     _plot_function = "plot_outliers"
 
-    def __init__(self, objects: QuantileTable | DensitySet) -> None:
+    def __init__(self, objects: Objects) -> None:
         objects = as_table_if_possible(objects)
         if len(objects) < FEWEST_OBJECTS:
             raise ValueError(f"Finding what is usual takes at least {FEWEST_OBJECTS} objects.")
         variables = pd.Index(variables_of(objects), name="variable")
-        noise, as_samples = _sampling(objects, len(variables))
-        scores = _scores(objects, variables, noise)
+        measured = [_measured(variable) for variable in each_variable(objects)]
+        scores, among_objects, as_samples = (np.stack(x, 1) for x in zip(*measured, strict=True))
         self.by_variable = pd.DataFrame(scores.max(axis=2), objects.index, variables)
         self.scores = self.by_variable.max(axis=1).rename("score")
 
-        lasting = scores
-        if noise.any():
-            lasting = np.minimum(scores, _scores(_without_wild_rows(objects), variables, noise))
-        freedom = min(len(objects) / 2 - 1, _MOST_FREEDOM)
         tests = max(scores.any(axis=0).sum(), 1)
-        among_objects = 2 * stdtr(freedom, -lasting.max(axis=2)) * tests
-        pvalues = np.maximum(among_objects, as_samples * len(variables)).min(axis=1) * len(objects)
+        pvalues = np.maximum(among_objects * tests, as_samples * len(variables))
+        pvalues = pvalues.min(axis=1) * len(objects)
         variable, aspect = np.divmod(scores.reshape(len(objects), -1).argmax(axis=1), len(ASPECTS))
         summary = self.scores.to_frame().assign(
             variable=variables[variable], aspect=np.take(ASPECTS, aspect), pvalue=pvalues.clip(0, 1)
@@ -67,7 +62,7 @@ class Outliers(Plottable):
         return f"Outliers({len(self.unusual):,} of {len(self.scores):,} objects are unusual)"
 
 
-def find_outliers(objects: QuantileTable | DensitySet) -> Outliers:
+def find_outliers(objects: Objects) -> Outliers:
     """Score how unusual each object is, say on which variable, and name those beyond chance.
 
     An object is named if its score is too large for Student's t with at most 10 degrees of
@@ -98,7 +93,7 @@ def find_outliers(objects: QuantileTable | DensitySet) -> Outliers:
     return Outliers(objects)
 
 
-def outlier_scores(objects: QuantileTable | DensitySet) -> pd.Series:
+def outlier_scores(objects: Objects) -> pd.Series:
     """How far each object lies from the typical one, in standard deviations.
 
     The score is the largest over the location, spread and shape of every variable. The standard
@@ -123,35 +118,57 @@ def outlier_scores(objects: QuantileTable | DensitySet) -> pd.Series:
     return Outliers(objects).scores
 
 
-def _sampling(objects: QuantileTable | DensitySet, variables: int) -> tuple[Floats, Floats]:
-    """σ²/n, and `sample_pvalues`, for each object and variable. Both are 0 where n is not known."""
-    noise, pvalues = np.zeros((2, len(objects), variables))
-    if isinstance(objects, QuantileTable):
-        for j, column in enumerate(progress(objects.distributions, "Sampling errors")):
-            known = np.flatnonzero(~np.isnan(objects.counts[:, j]))
-            counts = objects.counts[known, j]
-            if (counts > 1).any():
-                column = column.take(known)
-                variances = column.moments()[:, 1] ** 2
-                variances = variances.clip(0, _high(variances[counts > 1]))
-                noise[known, j] = counts @ variances / (counts - 1).clip(0).sum() / counts
-                pvalues[known, j] = sample_pvalues(column, counts)
-    return noise, pvalues
+def _measured(variable: Objects) -> tuple[Floats, Floats, Floats]:
+    """One variable's scores, and each object's p-values among the objects and as a sample."""
+    noise, as_samples = _sampling_variances(variable), np.zeros(len(variable))
+    scores = _scores(variable, noise)
+    among_objects = _chance(scores)
+    # The slow checks can only raise a p-value, so they are skipped if every one will come to 1.
+    if isinstance(variable, QuantileTable) and noise.any() and among_objects.min() < 1 / len(noise):
+        among_objects = _chance(np.minimum(scores, _scores(_without_wild_rows(variable), noise)))
+        known = np.flatnonzero(noise)
+        column, counts = variable.distributions[0].take(known), variable.counts[known, 0]
+        as_samples[known] = _sample_pvalues(column, counts)
+    return scores, among_objects, as_samples
 
 
-def _without_wild_rows(objects: Any) -> QuantileTable:
+def _chance(scores: Floats) -> Floats:
+    return 2 * stdtr(min(len(scores) / 2 - 1, _MOST_FREEDOM), -scores.max(axis=1))
+
+
+def _sampling_variances(variable: Objects) -> Floats:
+    """Each object's σ²/n, or 0 where n is not known."""
+    if isinstance(variable, DensitySet) or not (variable.counts > 1).any():
+        return np.zeros(len(variable))
+    counts, variances = variable.counts[:, 0], variable.distributions[0].moments()[:, 1] ** 2
+    variances = variances.clip(0, _high(variances[counts > 1]))
+    return np.nan_to_num(np.nansum(counts * variances) / np.nansum((counts - 1).clip(0)) / counts)
+
+
+def _sample_pvalues(column: Distributions, counts: Floats) -> Floats:
+    """For each object, a bound on the chance that a sample of all the rows would be as uneven.
+
+    It is a binomial test at each cut, so it holds for any distribution, with ties or wild tails.
+    """
+    shares, rows = shares_below(column, counts), counts[:, None]
+    pooled, below = (counts @ shares / counts.sum()).clip(1e-9, 1 - 1e-9), shares * rows
+    as_many = betainc(below.clip(1e-12), rows - below + 1, pooled)
+    as_few = betainc((rows - below).clip(1e-12), below + 1, 1 - pooled)
+    return np.minimum(2 * len(pooled) * np.minimum(as_many, as_few).min(axis=1), 1)
+
+
+def _without_wild_rows(variable: QuantileTable) -> QuantileTable:
     """Each sample without its two lowest and two highest rows, but with its middle half."""
-    shares = np.nan_to_num(2 / objects.counts).clip(0, 0.25)
-    columns = [column.trimmed(shares[:, [j]]) for j, column in enumerate(objects.distributions)]
-    return QuantileTable.from_distributions(columns, (0, 1), variables=objects.variables)
+    column = variable.distributions[0].trimmed(np.nan_to_num(2 / variable.counts).clip(0, 0.25))
+    return QuantileTable.from_distributions([column], (0, 1))
 
 
-def _scores(objects: QuantileTable | DensitySet, variables: pd.Index, noise: Floats) -> Floats:
-    """The score of each object on each variable and aspect."""
-    scores = np.zeros((len(objects), len(variables), len(ASPECTS)))
-    for variable, aspect, points, unit in aspects_of(objects):
-        j = variables.get_loc(variable)
-        scores[:, j, ASPECTS.index(aspect)] = _aspect_scores(points, aspect, noise[:, j] / unit**2)
+def _scores(variable: Objects, noise: Floats) -> Floats:
+    """The score of each object on each aspect."""
+    scores = np.zeros((len(variable), len(ASPECTS)))
+    aspects, unit = aspects_of(variable)
+    for aspect, points in aspects.items():
+        scores[:, ASPECTS.index(aspect)] = _aspect_scores(points, aspect, noise / unit**2)
     return scores
 
 

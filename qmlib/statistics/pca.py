@@ -5,15 +5,15 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.linalg import qr
 from sklearn.base import TransformerMixin
 from sklearn.decomposition import PCA
 from sklearn.utils.validation import check_is_fitted
 
 from qmlib.core.estimators import COUNT, Estimator
 from qmlib.core.types import Floats
-from qmlib.densities.density_set import DensitySet
-from qmlib.quantiles.table import QuantileTable
-from qmlib.statistics.coordinates import coordinates_of
+from qmlib.densities.density_set import Objects
+from qmlib.statistics.coordinates import WassersteinCoordinates, coordinates_of
 
 _NO_VARIANCE = 1e-14  # a smaller share of the variance is rounding
 
@@ -47,6 +47,7 @@ class DistributionPCA(TransformerMixin, Estimator):
 
     Examples
     --------
+    >>> from qmlib import QuantileTable
     >>> table = QuantileTable.from_intervals([0, 1, 5], [2, 3, 7], objects=["a", "b", "c"])
     >>> pca = DistributionPCA(scale=False).fit(table)
     >>> pca.transform(table["c"]).round(9)["PC1"].to_dict()
@@ -69,7 +70,7 @@ class DistributionPCA(TransformerMixin, Estimator):
         self.scale = scale
         self.max_bands = max_bands
 
-    def fit(self, objects: QuantileTable | DensitySet, y: Any = None) -> Self:
+    def fit(self, objects: Objects, y: Any = None) -> Self:
         """Find the components. `y` is accepted only so that a pipeline can pass it on."""
         self._validate_params()
         self.coordinates_ = coordinates_of(objects, self.scale, self.max_bands)
@@ -84,20 +85,16 @@ class DistributionPCA(TransformerMixin, Estimator):
             )
         self.mean_ = points.mean(axis=0)
         points -= self.mean_
-        with np.errstate(invalid="ignore"):  # objects that all agree have no variance to share
-            pca = PCA(self.n_components, random_state=0).fit(points)
-        ratios = np.nan_to_num(pca.explained_variance_ratio_)
-        self.n_components_ = self.n_components or max(int((ratios > _NO_VARIANCE).sum()), 1)
-        self.components_ = pca.components_[: self.n_components_]
-        self.explained_variance_ = pca.explained_variance_[: self.n_components_]
-        self.explained_variance_ratio_ = ratios[: self.n_components_]
+        self.components_, variances, ratios = principal_axes(points, self.n_components)
+        self.explained_variance_, self.explained_variance_ratio_ = variances, ratios
+        self.n_components_ = len(ratios)
         shares = [np.bincount(self.coordinates_.variable_of, axis**2) for axis in self.components_]
         names = self.get_feature_names_out(), list(self.coordinates_.variables)
         self.variable_shares_ = pd.DataFrame(np.array(shares), *names).T
         self.scores_ = self._scores(points, objects.index)
         return self
 
-    def fit_transform(self, objects: QuantileTable | DensitySet, y: Any = None) -> pd.DataFrame:
+    def fit_transform(self, objects: Objects, y: Any = None) -> pd.DataFrame:
         """Find the components, and return the objects' scores."""
         return self.fit(objects, y).scores_.copy()
 
@@ -109,7 +106,8 @@ class DistributionPCA(TransformerMixin, Estimator):
     def inverse_transform(self, scores: pd.DataFrame | ArrayLike) -> Any:
         """The distributions that have these scores, or the nearest valid ones.
 
-        Components past the last column given are taken as 0.
+        Components past the last column given are taken as 0. The values may lie outside the range
+        of the fitted table, as a new object's may.
         """
         check_is_fitted(self)
         rows = np.atleast_2d(np.asarray(scores, dtype=float))
@@ -120,7 +118,11 @@ class DistributionPCA(TransformerMixin, Estimator):
         return self.coordinates_.inverse_transform(points, names)
 
     def mode(self, component: int = 1, steps: ArrayLike = (-1, 0, 1)) -> Any:
-        """The mean object, moved along PC1, PC2, … by each of `steps` standard deviations."""
+        """The mean object, moved along PC1, PC2, … by each of `steps` standard deviations.
+
+        A straight move can lead to impossible values, such as negative amounts, so each variable
+        is held within the range that it has in the fitted objects.
+        """
         check_is_fitted(self)
         if not 1 <= component <= self.n_components_:
             raise ValueError(f"The components are numbered from 1 to {self.n_components_}.")
@@ -128,7 +130,10 @@ class DistributionPCA(TransformerMixin, Estimator):
         scores = np.zeros((len(moves), component))
         scores[:, -1] = moves * np.sqrt(self.explained_variance_[component - 1])
         names = [f"{step:+g} SD".replace("-", "−") if step else "mean" for step in moves]
-        return self.inverse_transform(pd.DataFrame(scores, names))
+        moved = self.inverse_transform(pd.DataFrame(scores, names))
+        if isinstance(self.coordinates_, WassersteinCoordinates):
+            return self.coordinates_.held_within_extremes(moved)
+        return moved
 
     def score(self, objects: Any, y: Any = None) -> float:
         """The share of these objects' squared distance from the fitted mean that is explained."""
@@ -142,4 +147,27 @@ class DistributionPCA(TransformerMixin, Estimator):
         return np.array([f"PC{k}" for k in range(1, self.n_components_ + 1)], dtype=object)
 
     def _scores(self, centred: Floats, index: pd.Index) -> pd.DataFrame:
-        return pd.DataFrame(centred @ self.components_.T, index, self.get_feature_names_out())
+        scores = centred @ self.components_.T
+        return pd.DataFrame(scores, index, self.get_feature_names_out(), copy=False)
+
+
+def principal_axes(
+    centred: Floats, count: int | None = None, most: int | None = None
+) -> tuple[Floats, Floats, Floats]:
+    """The first `count` axes, with their variances and shares.
+
+    Without a count, they are those that have any variance, up to `most`.
+    """
+    if count is None and centred.shape[1] > len(centred):
+        # Few points span few dimensions, and working within those takes half the memory.
+        basis, triangle = qr(centred.T.copy("F"), overwrite_a=True, mode="economic")
+        axes, variances, ratios = principal_axes(triangle.T, most=most)
+        axes = axes @ basis.T
+        for axis in axes:
+            axis *= np.sign(axis[np.abs(axis).argmax()])  # as scikit-learn chooses the sign
+        return axes, variances, ratios
+    with np.errstate(invalid="ignore", divide="ignore"):  # objects that agree have none to share
+        pca = PCA(count, random_state=0).fit(centred)
+    ratios = np.nan_to_num(pca.explained_variance_ratio_)
+    count = count or max(int((ratios[:most] > _NO_VARIANCE).sum()), 1)
+    return pca.components_[:count], pca.explained_variance_[:count], ratios[:count]

@@ -5,14 +5,13 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.linalg import pinvh
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 
 from qmlib.core.compiling import compiled
 from qmlib.core.progress import progress
 from qmlib.core.threads import in_threads
-from qmlib.core.types import Floats, Integers, read_only
+from qmlib.core.types import Floats, Integers, Labels, read_only
 
 _NUMBERS_PER_BATCH = 500_000
 _ROUNDING = 1e-12  # of sums of squares whose columns have a variance of about 1
@@ -21,15 +20,16 @@ _ROUNDING = 1e-12  # of sums of squares whose columns have a variance of about 1
 class Design:
     """Each object's group and block, both numbered from 0. Labels move only within a block."""
 
-    def __init__(self, group: NDArray[np.intp], block: NDArray[np.intp]) -> None:
+    def __init__(self, group: Labels, block: Labels) -> None:
         self.group, self.block = pd.factorize(group, sort=True)[0], pd.factorize(block)[0]
-        self.sizes = np.bincount(self.group)
+        self.sizes, self.block_sizes = np.bincount(self.group), np.bincount(self.block)
+        self._in_group, self._in_block = _indicators(self.group), _indicators(self.block)
 
     @cached_property
     def information(self) -> Floats:
         """The matrix of the normal equations for the groups' effects, given the blocks' effects."""
-        counts = csr_array((np.ones(len(self.group)), (self.group, self.block)))
-        return np.diag(self.sizes) - (counts / np.bincount(self.block) @ counts.T).toarray()
+        counts = self._in_group @ self._in_block.T
+        return np.diag(self.sizes) - (counts / self.block_sizes @ counts.T).toarray()
 
     @cached_property
     def effect_weights(self) -> Floats:
@@ -38,12 +38,17 @@ class Design:
 
     def centred(self, values: Floats) -> Floats:
         """The values (objects × columns) less the mean of their block."""
-        means = _sums(values, self.block) / np.bincount(self.block)[:, None]
+        means = self._in_block @ values / self.block_sizes[:, None]
         return values - means[self.block]
 
     def sums(self, values: Floats) -> Floats:
         """The sum of each column in each group."""
-        return _sums(values, self.group)
+        return self._in_group @ values
+
+    def between(self, centred: Floats) -> float:
+        """The part of the sum of squares of `centred` values that lies between the groups."""
+        sums = self.sums(centred)
+        return float(np.vdot(sums, self.effect_weights @ sums))
 
     def variances(self, within: Floats) -> Floats:
         """Variances from sums of squares (… × groups × columns). A lone object takes the pooled."""
@@ -85,8 +90,15 @@ def adjusted_pvalues(observed: Floats, smallest: Floats, tests: int) -> Floats:
     return np.maximum((1 + as_small) / (1 + len(smallest)), 1 - (1 - observed) ** tests)
 
 
-def _sums(values: Floats, labels: NDArray[np.intp]) -> Floats:
-    return csr_array((np.ones(len(labels)), (labels, np.arange(len(labels))))) @ values
+def squares_between(centred: Floats, labels: Labels) -> float:
+    """The part of the points' sum of squares that lies between groups numbered from 0."""
+    squares = np.square(_indicators(labels) @ centred).sum(axis=1)
+    return float(squares @ (1 / np.bincount(labels).clip(1)))
+
+
+def _indicators(labels: Labels) -> csc_array:
+    """A row for each label, with a 1 for each object that has it."""
+    return csc_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)))
 
 
 @compiled

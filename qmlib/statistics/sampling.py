@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import betainc, betaincc
+from scipy.special import betaincc
 
 from qmlib.core.container import require_container
 from qmlib.core.names import cell_name
@@ -11,10 +11,11 @@ from qmlib.core.progress import progress
 from qmlib.core.types import Floats
 from qmlib.quantiles.distributions import Distributions
 from qmlib.quantiles.table import QuantileTable
-from qmlib.statistics.aspects import ASPECTS
+from qmlib.statistics.aspects import ASPECTS, by_variable
 
 # The rows of all objects together are cut into classes at these levels.
-_CUTS = np.r_[0.01, 0.03, 0.06, np.arange(1, 10) / 10, 0.94, 0.97, 0.99]
+_LEVELS = np.r_[0.01, 0.03, 0.06, np.arange(1, 10) / 10, 0.94, 0.97, 0.99]
+_POWERS = 4
 
 
 class SamplingComparison(Plottable):
@@ -43,28 +44,18 @@ class SamplingComparison(Plottable):
         table = _with_counts(table)
         index = pd.Index(table.variables, name="variable")
         self.counts = pd.DataFrame(table.counts, table.index, index)
-        self.mean_ranks = self.counts * 0
-        # For each variable and power of the rank: R², its mean by chance, and its p-value.
-        found = np.tile([0.0, 0.0, 1.0], (len(index), 4, 1))
-        for j, column in enumerate(progress(table.distributions, "Ranking rows")):
-            counts = table.counts[:, j]
-            shares = np.diff(shares_below(column, counts), prepend=0, append=1)
-            pooled = counts @ shares / counts.sum()
-            for power, scores in enumerate(_rank_scores(pooled)):
-                found[j, power] = _dealt_at_random(shares @ scores, counts, pooled @ scores**4)
-                if power == 0:
-                    self.mean_ranks.iloc[:, j] = shares @ scores
-        observed, expected, pvalues = found.transpose(2, 0, 1)
+        columns = zip(progress(table.distributions, "Ranking rows"), table.counts.T, strict=True)
+        found = [_rank_tests(shares_below(column, counts), counts) for column, counts in columns]
+        mean_ranks, tests = zip(*found, strict=True)
+        self.mean_ranks = pd.DataFrame(np.transpose(mean_ranks), table.index, index)
+        observed, expected, pvalues = np.transpose(tests, (2, 0, 1))
         pvalues = np.minimum(pvalues * max(np.count_nonzero(expected), 1), 1)
         self.pvalue = float(pvalues.min())
-        self.by_aspect = pd.DataFrame(np.minimum.reduceat(pvalues, [0, 1, 2], 1), index, ASPECTS)
+        pvalues = np.minimum.reduceat(pvalues, [0, 1, 2], 1)  # the last two powers are both shape
         beyond = np.add.reduceat(observed - expected, [0, 1, 2], 1)
         self.share_explained = float(max(beyond.sum(), 0) / (observed.sum() or 1))
-        split = pd.DataFrame(beyond.clip(0), index, ASPECTS)
-        shares_explained = pd.Series(beyond.sum(axis=1).clip(0), index) / observed.sum(axis=1)
-        self.by_variable = split.div(split.sum(axis=1), axis=0).fillna(0)
-        self.by_variable.insert(0, "share_explained", shares_explained.fillna(0))
-        self.by_variable.insert(0, "pvalue", pvalues.min(axis=1))
+        self.by_aspect = pd.DataFrame(pvalues, index, ASPECTS)
+        self.by_variable = by_variable(beyond, observed.sum(axis=1), pvalues, index)
 
     def __repr__(self) -> str:
         return (
@@ -73,37 +64,26 @@ class SamplingComparison(Plottable):
         )
 
 
-def shares_below(column: Distributions, counts: Floats) -> Floats:
-    """The share of each object's rows up to each of a few quantiles of all the rows together."""
-    probability, widths = column.probability, column.upper - column.lower
-    rows = probability * counts[column.owner]
-    cuts = np.unique(np.quantile(column.upper, _CUTS, weights=rows, method="inverted_cdf"))
-    shares = np.empty((len(column), len(cuts)))
-    for k, cut in enumerate(cuts):
-        below = (column.upper <= cut).astype(float)
-        across = np.flatnonzero((column.lower < cut) & (cut < column.upper))
-        below[across] = (cut - column.lower[across]) / widths[across]
-        shares[:, k] = np.add.reduceat(probability * below, column.offsets[:-1])
-    return shares.clip(0, 1)
-
-
-def sample_pvalues(column: Distributions, counts: Floats) -> Floats:
-    """For each object, a bound on the chance that a sample of all the rows would be as uneven.
-
-    It is a binomial test at each cut, so it holds for any distribution, with ties or wild tails.
-    """
-    shares, rows = shares_below(column, counts), counts[:, None]
-    pooled, below = (counts @ shares / counts.sum()).clip(1e-9, 1 - 1e-9), shares * rows
-    as_many = betainc(below.clip(1e-12), rows - below + 1, pooled)
-    as_few = betainc((rows - below).clip(1e-12), below + 1, 1 - pooled)
-    return np.minimum(2 * len(pooled) * np.minimum(as_many, as_few).min(axis=1), 1)
+def shares_below(column: Distributions, weights: Floats, levels: Floats = _LEVELS) -> Floats:
+    """Each object's share up to each of some quantiles of the objects' weighted mixture."""
+    probability, owner = column.probability, column.owner
+    mixture = probability * weights[owner]
+    cuts = np.unique(np.quantile(column.upper, levels, weights=mixture, method="inverted_cdf"))
+    # Counting an object's bins that end by a cut finds the one bin that may lie across it.
+    ended = np.zeros((len(column), len(cuts) + 1), np.intp)
+    np.add.at(ended, (owner, np.searchsorted(cuts, column.upper)), 1)
+    starts, lasts = column.offsets[:-1, None], column.offsets[1:, None] - 1
+    at = np.minimum(starts + ended.cumsum(axis=1)[:, :-1], lasts)
+    beyond, widths = (column.upper[at] - cuts).clip(0), column.upper[at] - column.lower[at]
+    above = beyond / np.where(beyond > 0, np.maximum(beyond, widths), 1)
+    return (column.cumulative[at] - probability[at] * above).clip(0, 1)
 
 
 def _with_counts(table: object) -> QuantileTable:
     if len(require_container(table)) < 2:
         raise ValueError("A comparison needs at least two objects.")
     if not isinstance(table, QuantileTable):
-        raise ValueError("Densities do not keep their numbers of rows, so give groups to compare.")
+        raise ValueError("Densities do not keep their rows, so give groups to compare.")
     for i, j in np.argwhere(np.isnan(table.counts))[:1]:
         raise ValueError(
             f"{cell_name(table.objects[i], table.variables[j])}: the number of rows is not known, "
@@ -112,10 +92,25 @@ def _with_counts(table: object) -> QuantileTable:
     return table
 
 
+def _rank_tests(below: Floats, counts: Floats) -> tuple[Floats, Floats]:
+    """Test whether samples with these `shares_below` and numbers of rows have one population.
+
+    Returns each object's mean rank, in standard deviations of one row's, and for each of the
+    first four powers of the rank its R², the mean of R² by chance, and its p-value.
+    """
+    shares = np.diff(below, prepend=0, append=1)
+    pooled = counts @ shares / counts.sum()
+    means, tests = np.zeros((_POWERS, len(counts))), np.tile([0.0, 0.0, 1.0], (_POWERS, 1))
+    for power, scores in enumerate(_rank_scores(pooled)):
+        means[power] = shares @ scores
+        tests[power] = _dealt_at_random(means[power], counts, pooled @ scores**4)
+    return means[0], tests
+
+
 def _rank_scores(pooled: Floats) -> Floats:
     """The first four powers of each class's middle rank, made uncorrelated and of variance 1."""
     ranks, filled = pooled.cumsum() - pooled / 2, pooled > 1e-12
-    powers = np.vander(ranks, min(filled.sum(), 5), increasing=True)
+    powers = np.vander(ranks, min(filled.sum(), _POWERS + 1), increasing=True)
     _, triangle = np.linalg.qr(powers * np.sqrt(pooled.clip(0))[:, None])
     return (powers @ np.linalg.inv(triangle) * np.sign(triangle.diagonal())).T[1:]
 

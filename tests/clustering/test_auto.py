@@ -1,4 +1,5 @@
 import pickle
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,11 @@ def found(objects, n_clusters=None):
     return AutoClustering(n_clusters).fit(objects).labels_.tolist()
 
 
+def at_least(count, trials):
+    """Whether so many of the trials succeed. Those that are left over are not run."""
+    return sum(islice(filter(None, trials), count)) == count
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
@@ -97,8 +103,9 @@ def test_a_chain_is_one_cluster_even_where_widths_reach_1(count, length):
 
 @pytest.mark.parametrize("variables", [1, 2, 10])
 def test_blobs_are_seldom_split(variables, rng):
-    splits = [max(found(intervals(3 * rng.normal(size=(30, variables))))) > 0 for _ in range(12)]
-    assert sum(splits) <= 2  # at the test's level of 5%, more has a chance of 2%
+    blobs = (intervals(3 * rng.normal(size=(30, variables))) for _ in range(12))
+    # At the test's level of 5%, more than two splits have a chance of 2%.
+    assert at_least(10, (max(found(blob)) == 0 for blob in blobs))
 
 
 def test_sampling_noise_is_no_structure(rng):
@@ -134,7 +141,7 @@ def test_strays_join_a_cluster_and_show_as_doubtful(rng):
 @pytest.mark.parametrize("build", [normals, intervals])
 def test_far_strays_do_not_split_clusters(build, rng):
     draws = (np.r_[6 * groups(10, 10, 10) + rng.normal(0, 0.2, 30), 45, -8] for _ in range(10))
-    assert sum(max(found(build(places))) == 2 for places in draws) >= 9
+    assert at_least(9, (max(found(build(places))) == 2 for places in draws))
 
 
 def test_among_a_handful_a_stray_may_be_a_cluster():
@@ -382,7 +389,7 @@ def test_the_count_of_small_tight_groups_does_not_jump(count, size, noise, rng):
 
 def test_two_groups_four_deviations_apart_are_mostly_found(rng):
     draws = (intervals(4 * groups(30, 30) + rng.normal(size=60)) for _ in range(20))
-    assert sum(max(found(table)) == 1 for table in draws) >= 15
+    assert at_least(15, (max(found(table)) == 1 for table in draws))
 
 
 def test_the_kind_of_answer_is_named(rng):

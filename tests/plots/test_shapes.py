@@ -88,7 +88,6 @@ def test_a_wrapped_key_reads_along_its_rows():
 def test_a_mode_of_variation_stays_within_the_data():
     table = QuantileTable.from_intervals([0, 0, 0, 90], [1, 1, 1, 100])
     pca = DistributionPCA(2).fit(table)
-    assert pca.mode(1).values.min() < 0
     assert pca.plot()[1].dataLim.x0 == pytest.approx(0)
 
 

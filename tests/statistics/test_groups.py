@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 from qmlib import DensitySet, QuantileTable, barycentres, compare_groups, pairwise_wasserstein
+from qmlib.datasets.flights import load_flights
 
 TWO = np.repeat(["a", "b"], 15)
 
@@ -31,7 +32,7 @@ def test_the_level_is_5_per_cent_and_the_bands_cover_95(sizes, deviations):
         table = intervals(noise[0], 20 + noise[1])
         result = compare_groups(table, groups, permutations=99, random_state=seed)
         rejected += result.pvalue <= 0.05
-        missed += (result.differences.eval("lower * upper") > 0).any()
+        missed += (result.differences["lower"] * result.differences["upper"]).max() > 0
     least, most = stats.binom(120, 0.05).interval(0.99)
     assert least <= rejected <= most
     assert least <= missed <= most
@@ -152,8 +153,6 @@ def test_bad_input_is_named(groups, options, message):
 
 
 def test_without_groups_real_carriers_differ_and_shuffled_ones_do_not():
-    from qmlib.datasets.flights import load_flights
-
     flights = load_flights()[["carrier", "dep_delay", "arr_delay", "distance"]]
     real = compare_groups(QuantileTable.from_samples(flights, "carrier"))
     flights["carrier"] = np.random.default_rng(0).permutation(flights["carrier"])
@@ -199,3 +198,24 @@ def test_groups_that_differ_only_in_their_numbers_of_rows_do_not_differ(sizes):
         table = QuantileTable.from_samples(rows, "g")
         found += compare_groups(table, groups, permutations=99).pvalue <= 0.05
     assert found <= 3
+
+
+@pytest.mark.parametrize("blocks", [None, np.tile(range(15), 2), np.tile(range(3), 10)])
+def test_small_samples_that_all_miss_the_long_tail_do_not_differ_for_that(blocks):
+    # Thirty rows all lie below the level 0.85 once in 130 draws.
+    levels = np.linspace(0.001, 0.85, 30), np.linspace(0.001, 0.999, 750)
+    values = stats.lognorm(1).ppf(np.hstack([*map(np.random.default_rng(0).permutation, levels)]))
+    rows = pd.DataFrame({"g": np.arange(30).repeat(np.repeat([2, 50], 15)), "x": values})
+    means = rows.groupby("g")["x"].mean()
+    assert stats.ttest_ind(means[:15], means[15:], equal_var=False).pvalue < 0.001
+    assert compare_groups(QuantileTable.from_samples(rows, "g"), TWO, blocks=blocks).pvalue > 0.01
+    rows.loc[:29, "x"] -= 2
+    assert compare_groups(QuantileTable.from_samples(rows, "g"), TWO, blocks=blocks).pvalue < 0.01
+
+
+def test_a_wide_third_group_does_not_hide_the_difference_between_two_narrow_ones():
+    owner = np.arange(30).repeat(np.repeat([5, 50, 50], 10))
+    values = np.random.default_rng(0).normal(size=len(owner))
+    values = (values + 3 * (owner < 10)) * np.where(owner < 20, 1, 1000)
+    table = QuantileTable.from_samples(pd.DataFrame({"g": owner, "x": values}), "g")
+    assert compare_groups(table, np.repeat(list("abc"), 10)).pairs.loc[("a", "b"), "pvalue"] < 0.01

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import lmoment
 
 from qmlib import QuantileTable
-from qmlib.statistics.l_moments import l_moment_coordinates
+from qmlib.statistics.l_moments import l_moment_coordinates, row_influences
 
 SCALES = np.sqrt(2 * np.arange(6) + 1)
 
@@ -25,3 +25,13 @@ def test_an_interval_has_only_a_centre_and_a_spread():
     assert_allclose(
         l_moment_coordinates(column, np.array([np.nan]))[0, 1:], [3**0.5, 0, 0, 0, 0], atol=1e-11
     )
+
+
+def test_the_influences_of_a_row_give_the_variances_between_samples():
+    values = np.random.default_rng(0).random(1000 * 200)
+    rows = pd.DataFrame({"g": np.arange(1000).repeat(200), "x": values})
+    table = QuantileTable.from_samples(rows, "g")
+    column, counts = table.distributions[0], table.counts[:, 0]
+    variances = l_moment_coordinates(column, counts).var(axis=0)
+    implied = np.square(row_influences(column, counts)).sum(axis=0)
+    assert_allclose(implied, variances / variances[0], rtol=0.15)

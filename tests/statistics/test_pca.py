@@ -54,6 +54,15 @@ def test_scores_do_not_depend_on_companions(kind, request):
     assert pca.score(objects) == pytest.approx(pca.explained_variance_ratio_.sum())
 
 
+@pytest.mark.parametrize("shape", [(12, 600), (600, 4), (40, 20)])
+def test_a_few_components_are_the_first_of_all_for_any_shape_of_data(shape):
+    random = np.random.default_rng(0)
+    centres = random.normal(size=(shape[0], 2)) * [3, 1] @ random.normal(size=(2, shape[1]))
+    table = QuantileTable.from_intervals(centres, centres + 1)
+    few, every = (DistributionPCA(count).fit_transform(table) for count in (2, None))
+    assert_allclose(few, every, atol=1e-9)
+
+
 def test_scores_turn_back_into_the_objects(table, densities):
     pca = DistributionPCA().fit(table)
     back = pca.inverse_transform(pca.scores_)
@@ -68,6 +77,14 @@ def test_far_scores_still_give_valid_distributions(table, densities):
         edges = np.c_[column.lower, column.upper].reshape(2, -1)
         assert (np.diff(edges) >= -1e-9 * np.ptp(edges)).all()
     assert DistributionPCA().fit(densities).mode(1, [-9, 9]).masses.min() == 0
+
+
+def test_a_mode_stays_within_the_data_but_a_new_object_need_not():
+    pca = DistributionPCA().fit(QuantileTable.from_intervals([0, 0, 0, 90], [1, 1, 1, 100]))
+    ends = pca.mode(1, [-1, 0, 2]).values[:, 0]
+    assert_allclose(ends, [[0, 0], [22.5, 25.75], [100, 100]])
+    far = QuantileTable.from_intervals([180], [199])
+    assert_allclose(pca.inverse_transform(pca.transform(far)).values, far.values)
 
 
 def test_densities_on_a_finer_grid_get_the_same_scores(densities):
