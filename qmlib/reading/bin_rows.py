@@ -97,7 +97,13 @@ def _ranged_rows(columns: Columns, bins: list[str]) -> Roles | None:
         names_bins = count == len(ends) and (frequency or len(bins) == 1)
         names = [] if names_bins or (count == 1 and len(numbers) > 1) else names
     has_several = columns.count([*names, *columns.variable_key]) < len(ends)
-    others = [name for name in numbers if name not in (*(names or candidates), *frequency)]
+    # With a column per object, a first column is one too, unless it numbers the bins or the file.
+    taken = names or [
+        name
+        for name in candidates
+        if columns.is_time(name) or columns.count([name]) == 1 or _is_ordered(columns, name, [])
+    ]
+    others = [name for name in numbers if name not in (*taken, *frequency)]
     others = columns.varying(others, names) if names else others
     if not columns.has_bins and not (has_several and line_up(names)):
         # Rows that do not line up are faulty bins, if their headings leave no doubt.

@@ -1,6 +1,7 @@
 """The layouts in which distributions come already summarised. Each turns roles into a table."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -127,11 +128,9 @@ def _numbers(columns: Columns, rows: pd.DataFrame, blocks: list[list[str]]) -> p
     """The numbers in these blocks of columns, with the option `missing` applied to any gaps."""
     options, names = columns.options, [name for block in blocks for name in block]
     cells = columns.cells.loc[rows.index, names]
-    start = 0
-    for block in blocks:
+    for block, end in zip(blocks, accumulate(map(len, blocks)), strict=True):
         if columns.kinds[block[0]] != "numbers" and block == block[:1] * 2:
-            cells.isetitem([start, start + 1], interval_ends(cells.iloc[:, start]))
-        start += len(block)
+            cells.isetitem([end - 2, end - 1], interval_ends(cells.iloc[:, end - 1]))
     numbers = read_numbers(cells, options, columns.record)
     gaps = numbers.isna().to_numpy()
     if not gaps.any() or options.missing == "zero":

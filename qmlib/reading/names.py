@@ -88,8 +88,6 @@ def as_name(cell: object) -> str | None:
 
 
 def _renamed(codes: np.ndarray, names: pd.Series, like: pd.Series) -> pd.Series:
-    new = pd.Categorical.from_codes(*pd.factorize(names))
-    renumbered = np.append(new.codes, np.int8(-1))[codes]
-    return pd.Series(
-        pd.Categorical.from_codes(renumbered, dtype=new.dtype), like.index, name=like.name
-    )
+    numbers, distinct = pd.factorize(names)
+    renumbered = np.append(numbers, -1).astype(np.min_scalar_type(-len(names) - 1))[codes]
+    return pd.Series(pd.Categorical.from_codes(renumbered, distinct), like.index, name=like.name)
