@@ -172,10 +172,14 @@ class QuantileTable(Container):
         shown = STANDARD_LEVELS if levels is None else as_levels(levels)
         samples = Samples(frame, by if isinstance(by, list) else [by], weights)
         check_table_size(len(samples.objects), len(samples.variables), len(shown))
-        quantiles, counts, columns = zip(*samples.summaries(shown, levels is None), strict=True)
-        names, whole = (samples.objects, samples.variables), columns if levels is None else None
-        table = cls(np.stack(quantiles, axis=1), shown, *names, distributions=whole, copy=False)
-        return table.with_counts(np.stack(counts, axis=1))
+        values = np.empty((len(samples.objects), len(samples.variables), len(shown)))
+        counts, columns = np.empty(values.shape[:2]), []
+        for j, summary in enumerate(samples.summaries(shown, levels is None)):
+            values[:, j], counts[:, j], column = summary
+            columns += [] if column is None else [column]
+        names = samples.objects, samples.variables
+        table = cls(values, shown, *names, distributions=columns or None, copy=False)
+        return table.with_counts(counts)
 
     @classmethod
     def from_distributions(

@@ -13,7 +13,8 @@ from qmlib.quantiles.table import QuantileTable
 from qmlib.reading.headings import find_column
 from qmlib.report.folder import files_in as files_in
 
-MOST_VARIABLES, MOST_CATEGORIES = 2000, 30
+MOST_VARIABLES, MOST_CATEGORIES, MOST_QUANTILES = 2000, 30, 10_000_000
+_FEW_LEVELS = np.array([0, 1, 5, 10, 25, 50, 75, 90, 95, 99, 100]) / 100
 
 
 def locate(path: str | Path) -> Path:
@@ -22,8 +23,11 @@ def locate(path: str | Path) -> Path:
     return ROOT / given if not given.exists() and (ROOT / given).exists() else given
 
 
-def check_size(table: QuantileTable) -> None:
-    """Refuse a table with one object, or with too many variables."""
+def within_limits(table: QuantileTable) -> QuantileTable:
+    """Refuse one object, or too many variables, and give a large table a coarser view.
+
+    Its distributions stay whole. Only its quantiles, which many methods copy, are at fewer levels.
+    """
     if len(table) < 2:
         raise ValueError(
             f"A report needs two or more objects, and there is only {table.objects[0]!r}."
@@ -32,6 +36,13 @@ def check_size(table: QuantileTable) -> None:
         raise ValueError(
             f"A report is limited to {MOST_VARIABLES:,} variables, not {len(table.variables):,}."
         )
+    is_large = table.values.size > MOST_QUANTILES and len(table.levels) > len(_FEW_LEVELS)
+    if table.is_piecewise_linear or not is_large:
+        return table
+    levels = np.unique(_FEW_LEVELS.clip(*table.levels[[0, -1]]))
+    names = table.objects, table.variables
+    coarse = QuantileTable.from_distributions(table.distributions, levels, *names)
+    return coarse.with_counts(table.counts).with_attributes(table.attributes)
 
 
 def labels(table: QuantileTable, label: str | None) -> pd.Series | None:
@@ -78,6 +89,16 @@ def categories(table: QuantileTable) -> pd.DataFrame:
 def has_counts(table: QuantileTable) -> bool:
     """Whether the objects are samples of known sizes, so that their sampling error is known."""
     return bool(np.median(table.counts) > 1)
+
+
+def suits_bands(table: QuantileTable, comparison: Any) -> bool:
+    """Whether to draw the groups' differences in their bands.
+
+    Those of many or small groups hide one another. Those of a large table take long, since they
+    hold for all its variables at once.
+    """
+    sizes = comparison.sizes
+    return len(sizes) <= 4 and sizes.min() >= 5 and len(table) * len(table.variables) <= 100_000
 
 
 def for_coefficients(table: QuantileTable, model: Any) -> QuantileTable | None:

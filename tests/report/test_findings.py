@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from qmlib import QuantileTable, compare_groups
-from qmlib.report import findings, partitions
+from qmlib import QuantileTable, compare_groups, read_table
+from qmlib.report import findings, inputs, partitions
 from qmlib.report.wording import aligned_numbers, number, numbers, percent
 
 NUMBER = r"(−?[\d,]*\.?\d+)"
@@ -259,6 +259,16 @@ def test_intervals_of_pure_noise_give_no_claim(analysed):
     report = analysed(frame.assign(name=[f"n{n}" for n in range(40)]), response="v0", draw=False)
     claims = [finding for finding in report.findings if not finding.startswith("No ")]
     assert [claim.split(" run from")[0] for claim in claims] == ["In v0, the objects' midpoints"]
+
+
+def test_a_large_table_keeps_everything_but_some_levels(rows, monkeypatch):
+    table = read_table(rows, by="shop")
+    assert inputs.within_limits(table) is table
+    monkeypatch.setattr(inputs, "MOST_QUANTILES", 1000)
+    coarse = inputs.within_limits(table)
+    assert len(coarse.levels) == 11 and coarse.distributions == table.distributions
+    assert coarse.values == pytest.approx(table.at_levels(coarse.levels).values)
+    assert coarse.attributes.equals(table.attributes) and (coarse.counts == ROWS).all()
 
 
 def test_a_link_is_rarely_claimed_among_many_unrelated_variables():
