@@ -49,7 +49,7 @@ def best_segments(objects: Any) -> tuple[pd.Series | None, pd.Series]:
     numbered along the first principal component.
     """
     points = _points(objects)
-    if not (total := np.square(points).sum()):
+    if not (total := np.vdot(points, points)):
         return None, pd.Series()
     rows = np.random.default_rng(0).permutation(len(points))[:_MOST_FITTED]
     pca = PCA(min(_COMPONENTS, len(rows), points.shape[1]), random_state=0)
@@ -71,7 +71,7 @@ def share_explained(objects: Any, groups: pd.Series | None) -> float:
     if groups is None:
         return 0.0
     points = _points(objects)
-    return squares_between(points, pd.factorize(groups)[0]) / (np.square(points).sum() or 1)
+    return squares_between(points, pd.factorize(groups)[0]) / (np.vdot(points, points) or 1)
 
 
 def memberships(clusters: Any, members: pd.DataFrame) -> pd.DataFrame:
@@ -136,8 +136,9 @@ def _typical_first(objects: Any, groups: pd.Series) -> dict[str, list[str]]:
 def _distances(objects: Any, labels: np.ndarray) -> Floats:
     """Each object's distance from its group's centre. Rounding settles ties alike everywhere."""
     points = _points(objects)
-    points -= pd.DataFrame(points, copy=False).groupby(labels).transform("mean").to_numpy()
-    return np.linalg.norm(points, axis=1).round(9)
+    for rows in pd.Series(labels).groupby(labels).indices.values():
+        points[rows] -= points[rows].mean(axis=0)
+    return np.sqrt(np.einsum("ij,ij->i", points, points)).round(9)
 
 
 def _points(objects: Any) -> Floats:
