@@ -6,7 +6,7 @@ from sklearn.feature_selection import r_regression
 from qmlib.core.progress import progress
 from qmlib.core.types import Floats
 from qmlib.prediction.held_out import Mask, folds, gain, held_out_medians
-from qmlib.prediction.learners import LEARNERS, moments
+from qmlib.prediction.learners import LEARNERS, moments, response_weights
 from qmlib.quantiles.levels import level_weights
 
 MOST_VARIABLES = 30
@@ -19,7 +19,7 @@ class AllLearners:
     def __init__(self, x: Floats, y: Floats, levels: Floats) -> None:
         weights = level_weights(levels)
         self.x_centre, self.x_unit = _centre_and_unit(x, weights)
-        self.y_centre, self.y_unit = _centre_and_unit(y, weights if y.shape[1] > 1 else np.ones(1))
+        self.y_centre, self.y_unit = _centre_and_unit(y, response_weights(y, levels))
         x, y = (x - self.x_centre) / self.x_unit, (y - self.y_centre) / self.y_unit
         inputs, means = moments(x, weights), y.mean(axis=1)
         links = r_regression(inputs - inputs.mean(axis=0), means - means.mean(), center=False)
@@ -73,7 +73,7 @@ class Blend:
         """For each variable, the standard deviation that shuffling it gives the predictions."""
         x, effects = x[:: 1 + len(x) // 200], np.zeros(x.shape[1])
         order, usual = np.random.default_rng(0).permutation(len(x)), self.predict(x)
-        for j in self.learners.used if self.learners else ():
+        for j in progress(self.learners.used if self.learners else (), "Shuffling"):
             shuffled = x.copy()
             shuffled[order, j] = x[np.roll(order, 1), j]
             effects[j] = np.sqrt(np.square(self.predict(shuffled) - usual).mean() / 2)
@@ -85,8 +85,7 @@ def _cross_validated(x: Floats, y: Floats, levels: Floats, kept: Mask) -> tuple[
     answers = np.empty((*y.shape, len(LEARNERS)))
     for out in progress(folds(len(x), 5), "Leaving objects out"):
         answers[out] = AllLearners(x[kept & ~out], y[kept & ~out], levels).predict(x[out])
-    weights = level_weights(levels) if y.shape[1] > 1 else np.ones(1)
-    squares = weights @ np.square(answers - y[..., None]) * kept[:, None]
+    squares = response_weights(y, levels) @ np.square(answers - y[..., None]) * kept[:, None]
     # An object's own errors have no say in the shares with which it is predicted.
     totals = np.vstack([squares.sum(axis=0), squares.sum(axis=0) - squares]).clip(1e-300)
     shares = (totals.min(axis=1, keepdims=True) / totals) ** 2

@@ -1,13 +1,14 @@
 """Learn known classes of objects, and say where a new one belongs."""
 
+import math
 import warnings
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted
@@ -18,8 +19,10 @@ from qmlib.core.progress import progress
 from qmlib.core.threads import in_threads, serial_blas
 from qmlib.core.types import Floats, Labels
 from qmlib.densities.density_set import Objects
-from qmlib.prediction.class_features import features_for
-from qmlib.prediction.committee import MEMBERS, ROWS_PER_BATCH, Committee, sharpness
+from qmlib.prediction.class_features import DensityFeatures, TableFeatures, in_batches
+from qmlib.prediction.committee import MEMBERS, ROWS_PER_BATCH, Committee
+from qmlib.prediction.pooling import Pooling
+from qmlib.quantiles.table import QuantileTable
 from qmlib.statistics.aspects import as_table_if_possible
 
 FOLDS, MOST_CLASSES = 5, 1000
@@ -31,8 +34,9 @@ class DistributionClassifier(ClassifierMixin, Estimator):
 
     The objects are dealt into five folds. For each fold, a committee learns from the other four:
     shrunk linear discriminants, extra trees and two kernel ridge regressions. The objects left
-    out calibrate its probabilities and measure its error. A new object gets the mean of the five
-    committees' probabilities. A variable on which all the fitted objects agree is ignored.
+    out weight these members, calibrate their probabilities and measure the error. A new object gets
+    the mean of the five committees' probabilities. A variable on which all the fitted objects agree
+    is ignored.
 
     Parameters
     ----------
@@ -79,9 +83,10 @@ class DistributionClassifier(ClassifierMixin, Estimator):
         self.classes_, labels = _classes(one_per_object(y, require_container(objects), "class"))
         objects = as_table_if_possible(objects)
         sizes, random = np.bincount(labels), check_random_state(self.random_state)
-        self._log_shares = np.log(sizes / len(labels))
-        self._features = features_for(objects)
-        features = self._features_of(objects)
+        self._features = (
+            TableFeatures() if isinstance(objects, QuantileTable) else DensityFeatures()
+        )
+        features = self._features.fit_transform(objects)
 
         order = random.permutation(len(labels))
         fold = np.empty(len(labels), int)
@@ -93,20 +98,20 @@ class DistributionClassifier(ClassifierMixin, Estimator):
         def train(k: int) -> Committee:
             return Committee(features[fold != k], labels[fold != k], *widths, seeds[k])
 
-        with serial_blas(), warnings.catch_warnings():
+        with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The number of unique classes")  # small ones are fine
-            self._committees = list(progress(in_threads(train, range(FOLDS)), "Learning", FOLDS))
+            self._committees = _in_parallel(train, range(FOLDS), "Learning")
         left_out = order[fold[order] >= 0]
-        self._calibrate(features[left_out], labels[left_out], fold[left_out])
+        self._calibrate(features[left_out], labels[left_out], fold[left_out], sizes / len(labels))
         self.held_out_error_ = float(1 - np.trace(self.confusion_) / len(labels))
         self.baseline_error_ = float(1 - sizes.max() / len(labels))
         kept = left_out[:_SHUFFLED] if len(left_out) else order
-        self._kept = self._features.measure(objects[kept]), labels[kept], fold[kept]  # type: ignore[arg-type]
+        self._kept = self._features.measure(objects[kept]), labels[kept], fold[kept]
         return self
 
     def predict_proba(self, objects: Objects) -> Floats:
         """The probability of each class (objects × classes), in the order of `classes_`."""
-        return self._probabilities(self._features_of(objects))
+        return self._judged(objects)[0]
 
     def predict(self, objects: Objects) -> NDArray[Any]:
         """The likeliest class of each object."""
@@ -119,13 +124,11 @@ class DistributionClassifier(ClassifierMixin, Estimator):
         An unfamiliar object lies further from every class than 99% of the objects left out did.
         Its probabilities only compare the known classes, and it may belong to none of them.
         """
-        features = self._features_of(objects)
-        probabilities = self._probabilities(features)
-        distances = [c.squared_distances(features).min(axis=1) for c in self._committees]
+        probabilities, distances = self._judged(objects)
         columns = {
             "class": self.classes_[probabilities.argmax(axis=1)],
             "probability": probabilities.max(axis=1),
-            "unfamiliar": np.median(distances, axis=0) > self._reach,
+            "unfamiliar": distances > self._reach,
         }
         return pd.DataFrame(columns, objects.index)
 
@@ -148,60 +151,59 @@ class DistributionClassifier(ClassifierMixin, Estimator):
                 np.where(shuffled, measures[donors], measures[rows])
             )
             evidence, _ = self._left_out(features, fold[rows])
-            return self._pooled(evidence)[np.arange(len(rows)), labels[rows]].mean()
+            return self._pooling(evidence)[np.arange(len(rows)), labels[rows]].mean()
 
         variables = pd.Index(self._features.variables, name="variable")
         after = [true_probability(j) for j in progress(range(len(variables)), "Shuffling")]
         losses = true_probability(-1) - pd.Series(after, variables, name="importance")
         return losses.sort_values(ascending=False, kind="stable")
 
-    def _features_of(self, objects: Any) -> Floats:
+    def _judged(self, objects: Objects) -> tuple[Floats, Floats]:
+        """The committees' mean probabilities, and their median distance to the nearest class."""
         check_is_fitted(self)
-        objects = as_table_if_possible(objects)
-        batches = gen_batches(len(objects), 5 * ROWS_PER_BATCH)
-        return np.vstack(
-            [self._features.standardise(self._features.measure(objects[rows])) for rows in batches]
+        measure, standardise = self._features.measure, self._features.standardise
+        features = in_batches(
+            lambda part: standardise(measure(part)), as_table_if_possible(objects)
         )
 
-    def _probabilities(self, features: Floats) -> Floats:
-        def vote(rows: slice) -> Floats:
-            votes = [self._pooled(each.evidence(features[rows])) for each in self._committees]
-            return np.mean(votes, axis=0)
+        def vote(rows: slice) -> tuple[Floats, Floats]:
+            evidence, distances = zip(
+                *(c.judge(features[rows]) for c in self._committees), strict=True
+            )
+            return np.mean([*map(self._pooling, evidence)], axis=0), np.median(distances, axis=0)
 
-        batches = list(gen_batches(len(features), ROWS_PER_BATCH))
-        with serial_blas():
-            return np.vstack(list(progress(in_threads(vote, batches), "Classifying", len(batches))))
+        votes = _in_parallel(vote, list(gen_batches(len(features), ROWS_PER_BATCH)), "Classifying")
+        probabilities, distances = map(np.concatenate, zip(*votes, strict=True))
+        return probabilities, distances
 
     def _left_out(self, features: Floats, fold: Labels) -> tuple[Floats, Floats]:
         """From the committee that never saw each object: its evidence, and its least distance."""
         evidence = np.zeros((MEMBERS, len(fold), len(self.classes_)))
         distances = np.zeros(len(fold))
-        for k, committee in enumerate(self._committees):
+
+        def judge(k: int) -> None:
             own = np.flatnonzero(fold == k)
-            for start in range(0, len(own), ROWS_PER_BATCH):
-                rows = own[start : start + ROWS_PER_BATCH]
-                evidence[:, rows] = committee.evidence(features[rows])
-                distances[rows] = committee.squared_distances(features[rows]).min(axis=1)
+            for rows in np.array_split(own, math.ceil(len(own) / ROWS_PER_BATCH)):
+                evidence[:, rows], distances[rows] = self._committees[k].judge(features[rows])
+
+        _in_parallel(judge, np.unique(fold[fold >= 0]), "Leaving objects out")
         return evidence, distances
 
-    def _calibrate(self, features: Floats, labels: Labels, fold: Labels) -> None:
+    def _calibrate(self, features: Floats, labels: Labels, fold: Labels, shares: Floats) -> None:
         evidence, distances = self._left_out(features, fold)
         self._reach = np.quantile(distances, 0.99, method="higher") if len(labels) else np.inf
-        some, true = evidence[:, :_MOST_CALIBRATED], labels[:_MOST_CALIBRATED]
-        self._factors = np.array([sharpness(member, true, self._log_shares) for member in some])
-        # A mean of calibrated probabilities is too timid, so it is calibrated in its turn.
-        self._factor = sharpness(self._mean_evidence(some), true, self._log_shares)
+        self._pooling = Pooling(evidence[:, :_MOST_CALIBRATED], labels[:_MOST_CALIBRATED], shares)
         confusion = np.zeros((len(self.classes_),) * 2, int)
-        np.add.at(confusion, (labels, self._pooled(evidence).argmax(axis=1)), 1)
+        for start in range(0, len(labels), ROWS_PER_BATCH):
+            rows = slice(start, start + ROWS_PER_BATCH)
+            np.add.at(confusion, (labels[rows], self._pooling(evidence[:, rows]).argmax(axis=1)), 1)
         axes = (pd.Index(self.classes_, name=name) for name in ("true", "predicted"))
         self.confusion_ = pd.DataFrame(confusion, *axes)
 
-    def _mean_evidence(self, evidence: Floats) -> Floats:
-        members = softmax(self._log_shares + self._factors[:, None, None] * evidence, axis=-1)
-        return np.log(members.mean(axis=0) + 1e-12) - self._log_shares
 
-    def _pooled(self, evidence: Floats) -> Floats:
-        return softmax(self._log_shares + self._factor * self._mean_evidence(evidence), axis=-1)
+def _in_parallel(work: Callable[[Any], Any], tasks: Any, description: str) -> list[Any]:
+    with serial_blas():
+        return list(progress(in_threads(work, tasks), description, len(tasks)))
 
 
 def _classes(y: NDArray[Any]) -> tuple[NDArray[Any], Labels]:

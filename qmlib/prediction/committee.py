@@ -1,17 +1,17 @@
-"""Four ordinary classifiers on the same features, and the calibration of their votes."""
+"""Four ordinary classifiers on the same features."""
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
-from sklearn.covariance import ledoit_wolf_shrinkage
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.tree import ExtraTreeClassifier
 from sklearn.utils import gen_batches
+from sklearn.utils.extmath import row_norms
 
 from qmlib.core.types import Floats, Labels
+from qmlib.prediction.extra_trees import ExtraTrees
+from qmlib.prediction.whitening import Whitening
 
 MEMBERS = 4
-ROWS_PER_BATCH = 1250
+ROWS_PER_BATCH = 1000
 _TREES = 30
 _MOST_LEAVES = 4000  # past this many objects, leaves grow instead of trees
 
@@ -23,77 +23,39 @@ class Committee:
     """
 
     def __init__(self, features: Floats, y: Labels, coarse: int, middling: int, seed: int) -> None:
-        self._fine = _Whitening(features, y)
-        self._middling = _Whitening(features[:, :middling], y)
-        self._coarse = _Whitening(features[:, :coarse], y)
-        landmarks = _landmarks(y, seed)
-        # The fewer the features, the narrower the kernel that the objects can support.
-        self._narrow = _KernelRidge(self._coarse(features), y, landmarks, 2, 0.05)
-        self._wide = _KernelRidge(self._middling(features), y, landmarks, 1, 0.1)
-        leaf = len(y) // (_MOST_LEAVES + 1) + 1
-        self._trees = ExtraTreesClassifier(_TREES, min_samples_leaf=leaf, random_state=seed)
-        self._trees.fit(self._with_discriminants(features), y)
         self._shares = np.bincount(y) / len(y)
-
-    def evidence(self, features: Floats) -> Floats:
-        """Each member's log-likelihoods, up to a factor (members × objects × classes)."""
-        distances = self.squared_distances(features)
-        votes = self._trees.predict_proba(self._with_discriminants(features))
-        return np.array(
-            [
-                (distances.min(axis=1, keepdims=True) - distances).clip(-400) / 2,
-                np.log((votes + 0.01) / (self._shares + 0.01)),
-                self._narrow(self._coarse(features)),
-                self._wide(self._middling(features)),
-            ]
-        )
-
-    def squared_distances(self, features: Floats) -> Floats:
-        """Mahalanobis's squared distance from each object to each class's mean."""
-        return _squared_distances(self._fine(features), self._fine.means)
-
-    def _with_discriminants(self, features: Floats) -> Floats:
-        """A tree cuts along one feature at a time, so it is also given the best oblique ones."""
-        both = np.hstack([features, self._middling(features) @ self._middling.discriminants.T])
-        return both.clip(-1e30, 1e30)  # trees work in single precision
-
-
-def sharpness(evidence: Floats, y: Labels, log_shares: Floats) -> float:
-    """The factor on the evidence about held-out objects that makes their classes likeliest.
-
-    This is temperature scaling. Like Platt's, its targets stop short of 0 and 1, so that a few
-    objects that were all classified well do not breed certainty.
-    """
-    if not len(y):
-        return 1.0
-    targets = (np.eye(len(log_shares))[y] * len(y) + np.exp(log_shares)) / (len(y) + 1)
-
-    def loss(exponent: float) -> float:
-        return -np.vdot(targets, log_softmax(log_shares + np.exp(exponent) * evidence, axis=1))
-
-    return np.exp(minimize_scalar(loss, bounds=(-6, 5), options={"xatol": 0.02}).x)
-
-
-class _Whitening:
-    """Make the covariance within classes round, once it is shrunk by Ledoit and Wolf's rule."""
-
-    def __init__(self, features: Floats, y: Labels) -> None:
         means = np.array([features[y == label].mean(axis=0) for label in range(y.max() + 1)])
         residuals = features - means[y]
-        self._units = np.sqrt(residuals.var(axis=0) + 1e-3)
-        residuals /= self._units
-        shrinkage = ledoit_wolf_shrinkage(residuals, assume_centered=True)
-        self._shrinkage = max(shrinkage, 1 / (len(y) - len(means) + 1), 0.01)
-        _, lengths, self._axes = np.linalg.svd(residuals, full_matrices=False)
-        variances = (1 - self._shrinkage) * lengths**2 / len(y) + self._shrinkage
-        self._stretch = variances**-0.5 - self._shrinkage**-0.5
-        self.means = self(means)
-        centred = self.means - self.means.mean(axis=0)
-        self.discriminants = np.linalg.svd(centred, full_matrices=False)[2][: len(means) - 1]
+        self._coarse = Whitening(residuals[:, :coarse], len(means))
+        self._middling = Whitening(residuals[:, :middling], len(means))
+        self._fine = Whitening(residuals, len(means))
+        del residuals  # as large as the features, and two committees learn at once
+        self._means, centres = self._fine(means), self._middling(means)
+        axes = np.linalg.svd(centres - centres.mean(axis=0), full_matrices=False)[2]
+        self._discriminants = axes[: len(means) - 1].T
+        landmarks, points = _landmarks(y, seed), self._middling(features)
+        # The fewer the features, the narrower the kernel that the objects can support.
+        self._narrow = _KernelRidge(self._coarse(features), y, landmarks, 2, 0.05)
+        self._wide = _KernelRidge(points, y, landmarks, 1, 0.1)
+        # A tree cuts along one feature at a time, so it is also given the best oblique ones.
+        both, leaf = np.c_[features, points @ self._discriminants], len(y) // (_MOST_LEAVES + 1) + 1
+        self._trees = ExtraTrees(ExtraTreeClassifier, both, y, _TREES, seed, min_samples_leaf=leaf)
 
-    def __call__(self, features: Floats) -> Floats:
-        scaled = features[:, : len(self._units)] / self._units
-        return scaled * self._shrinkage**-0.5 + (scaled @ self._axes.T * self._stretch) @ self._axes
+    def judge(self, features: Floats) -> tuple[Floats, Floats]:
+        """The evidence, and Mahalanobis's squared distance to the nearest class's mean.
+
+        The evidence is each member's log-likelihoods, up to a factor (members × objects × classes).
+        """
+        distances = _squared_distances(self._fine(features), self._means)
+        least, points = distances.min(axis=1), self._middling(features)
+        votes = self._trees(np.c_[features, points @ self._discriminants])
+        evidence = [
+            (least[:, None] - distances).clip(-400) / 2,
+            np.log((votes + 0.01) / (self._shares + 0.01)),
+            self._narrow(self._coarse(features)),
+            self._wide(points),
+        ]
+        return np.array(evidence), least
 
 
 class _KernelRidge:
@@ -123,17 +85,17 @@ class _KernelRidge:
 
 
 def _landmarks(y: Labels, seed: int) -> Labels:
-    """About 40 objects of each class, but at least 400 and at most 2,000 in all."""
+    """About 20 objects of each class, but at least 200 and at most 1,000 in all."""
     order = np.random.default_rng(seed).permutation(len(y))
     order = order[np.argsort(y[order], kind="stable")]
     place_in_class = np.arange(len(y)) - np.searchsorted(y[order], y[order])
-    return order[
-        np.argsort(place_in_class, kind="stable")[: np.clip(40 * (y.max() + 1), 400, 2000)]
-    ]
+    count = np.clip(20 * (y.max() + 1), 200, 1000)
+    return order[np.argsort(place_in_class, kind="stable")[:count]]
 
 
 def _squared_distances(points: Floats, others: Floats) -> Floats:
-    squares = points @ (-2 * others.T)
-    squares += np.square(points).sum(axis=1, keepdims=True)
-    squares += np.square(others).sum(axis=1)
+    """|a|² + |b|² − 2ab, as one product of matrices."""
+    left = np.c_[points, row_norms(points, squared=True), np.ones(len(points))]
+    right = np.c_[-2 * others, np.ones(len(others)), row_norms(others, squared=True)]
+    squares = left @ right.T
     return np.maximum(squares, 0, out=squares)

@@ -4,24 +4,19 @@ Each learns from `x` (objects × variables × levels) and `y` (objects × levels
 a number). Both are standardised.
 """
 
-import warnings
-from typing import Any
-
 import numpy as np
-from scipy.optimize import minimize, nnls
-from sklearn.ensemble import ExtraTreesRegressor
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import DotProduct, Matern, WhiteKernel
+from scipy.optimize import nnls
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import ExtraTreeRegressor
 
 from qmlib.core.types import Floats
+from qmlib.prediction.extra_trees import ExtraTrees
+from qmlib.prediction.gaussian_process import GaussianProcess
 from qmlib.quantiles.levels import level_weights
 from qmlib.quantiles.pairing import oriented_quantiles
 
 _PENALTIES = np.logspace(-5, 2, 15)  # for each object
-_KERNEL_OBJECTS, _PROCESS_OBJECTS = 100, 1000  # the time grows with their cubes
 
 
 def moments(x: Floats, weights: Floats) -> Floats:
@@ -30,12 +25,17 @@ def moments(x: Floats, weights: Floats) -> Floats:
     return np.c_[means, np.sqrt((x - means[..., None]) ** 2 @ weights)].round(9)
 
 
+def response_weights(y: Floats, levels: Floats) -> Floats:
+    """The probability that each column of the response stands for. A number has just one."""
+    return level_weights(levels) if y.shape[1] > 1 else np.ones(1)
+
+
 class Learner:
     """Making one fits it. `learn` also gets `y` split into its means and what is left."""
 
     def __init__(self, x: Floats, y: Floats, levels: Floats) -> None:
         self.levels, self.weights = levels, level_weights(levels)
-        self.y_weights = self.weights if y.shape[1] > 1 else np.ones(1)
+        self.y_weights = response_weights(y, levels)
         self.root = np.sqrt(self.y_weights)
         means = y @ self.y_weights
         self.learn(x, y, means, y - means[:, None])
@@ -105,27 +105,24 @@ class Processes(Learner):
         inputs = self.scaler.fit_transform(moments(x, self.weights))
         self.typical = y.mean(axis=0)
         parts = (part - part.mean(axis=0) for part in (means[:, None], centred * self.root))
-        self.mean, self.shape = (_process(inputs, part) for part in parts)
+        self.mean, self.shape = (GaussianProcess(inputs, part) for part in parts)
 
     def predict(self, x: Floats) -> Floats:
         inputs = self.scaler.transform(moments(x, self.weights))
-        mean, shape = (np.c_[process.predict(inputs)] for process in (self.mean, self.shape))
-        return self.typical + mean + shape / self.root
+        return self.typical + self.mean(inputs) + self.shape(inputs) / self.root
 
 
 class Trees(Learner):
     """Extra trees on the variables' means, standard deviations and a few quantiles."""
 
     def learn(self, x: Floats, y: Floats, means: Floats, centred: Floats) -> None:
-        self.forest = ExtraTreesRegressor(
-            20, max_features=0.5, min_samples_leaf=1 + len(x) // 1000, random_state=0
-        )
         # Many splits tie. On this grid sums are exact, so every machine breaks the ties alike.
         targets = np.round(y * self.root * 2**16) / 2**16
-        self.forest.fit(self._inputs(x), np.squeeze(targets, 1 if y.shape[1] == 1 else ()))
+        options = {"max_features": 0.5, "min_samples_leaf": 1 + len(x) // 1000}
+        self.trees = ExtraTrees(ExtraTreeRegressor, self._inputs(x), targets, 20, 0, **options)
 
     def predict(self, x: Floats) -> Floats:
-        return np.c_[self.forest.predict(self._inputs(x))] / self.root
+        return self.trees(self._inputs(x)) / self.root
 
     def _inputs(self, x: Floats) -> Floats:
         few = oriented_quantiles(x, self.levels, 1, np.array([0.1, 0.5, 0.9]))
@@ -139,35 +136,3 @@ def _ridge_path(products: Floats, penalties: Floats) -> Floats:
     """The slopes (inputs × penalties), from sums of products of the inputs and the response."""
     values, vectors = np.linalg.eigh(products[:-1, :-1])
     return vectors @ (vectors.T @ products[:-1, -1:] / (values[:, None] + penalties))
-
-
-def _process(inputs: Floats, outputs: Floats) -> GaussianProcessRegressor:
-    """A linear trend plus a smooth part, with scales learnt on the outputs' first component."""
-    count, width = inputs.shape
-    kernel = 1.0 * Matern(np.full(width, 2 * np.sqrt(width))) + 1 / width * DotProduct(1, "fixed")
-    kernel += WhiteKernel(0.1)
-    if np.abs(outputs).max() > 1e-9:
-        leading = np.linalg.svd(outputs, full_matrices=False)[0][:, 0] * np.sqrt(count)
-        few = slice(None, None, 1 + count // _KERNEL_OBJECTS)
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            learnt = GaussianProcessRegressor(kernel, optimizer=_most_probable)
-            kernel = learnt.fit(inputs[few], leading[few]).kernel_
-    many = slice(None, None, 1 + count // _PROCESS_OBJECTS)
-    return GaussianProcessRegressor(kernel, optimizer=None).fit(inputs[many], outputs[many])
-
-
-def _most_probable(misfit: Any, start: Floats, bounds: Floats) -> tuple[Floats, float]:
-    """Maximise the likelihood times a log-normal prior, since a few objects cannot fix many scales.
-
-    The length scales have a standard deviation of 1 in their logarithm, and the variances of 4.
-    """
-    precision = np.ones(len(start))
-    precision[[0, -2, -1]] = 1 / 4**2
-
-    def penalised(theta: Floats) -> tuple[float, Floats]:
-        value, gradient = misfit(theta)
-        pull = precision * (theta - start)
-        return value + pull @ (theta - start) / 2, gradient + pull
-
-    best = minimize(penalised, start, jac=True, bounds=bounds, tol=1e-3)
-    return best.x, best.fun

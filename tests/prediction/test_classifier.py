@@ -66,6 +66,20 @@ def test_on_noise_the_probabilities_are_the_shares_of_the_classes():
     assert model.held_out_error_ >= model.baseline_error_ - 0.01
 
 
+def test_the_member_that_sees_the_classes_is_not_outvoted():
+    """Only the trees can follow stripes this narrow."""
+    x = np.random.default_rng(0).uniform(0, 40, 1500)
+    table, y = QuantileTable.from_intervals(x, x + 1), x.astype(int) % 2
+    found = DistributionClassifier().fit(table[:1000], y[:1000]).predict_proba(table[1000:])
+    assert found[np.arange(500), y[1000:]].mean() > 0.9
+
+
+def test_more_variables_than_objects_do_not_flatter_the_error():
+    centres = np.random.default_rng(0).normal(size=(60, 150))
+    model = DistributionClassifier().fit(QuantileTable.from_intervals(centres, centres + 1), Y[:60])
+    assert model.held_out_error_ > 0.3
+
+
 def test_classes_that_differ_in_shape_alone_are_told_apart():
     rows = np.random.default_rng(0).exponential(size=(40, 50)) * (2 * Y[:40, None] - 1)
     rows = (rows - rows.mean(axis=1, keepdims=True)) / rows.std(axis=1, keepdims=True)
