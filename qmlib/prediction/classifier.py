@@ -105,7 +105,7 @@ class DistributionClassifier(ClassifierMixin, Estimator):
         self._calibrate(features[left_out], labels[left_out], fold[left_out], sizes / len(labels))
         self.held_out_error_ = float(1 - np.trace(self.confusion_) / len(labels))
         self.baseline_error_ = float(1 - sizes.max() / len(labels))
-        kept = left_out[:_SHUFFLED] if len(left_out) else order
+        kept = np.sort(left_out[:_SHUFFLED] if len(left_out) else order)
         self._kept = self._features.measure(objects[kept]), labels[kept], fold[kept]
         return self
 
@@ -142,8 +142,9 @@ class DistributionClassifier(ClassifierMixin, Estimator):
         check_is_fitted(self)
         measures, labels, fold = self._kept
         # A small set is shuffled up to five times over.
-        rows = np.tile(np.arange(len(labels)), 5)[:_SHUFFLED]
-        donors = np.random.default_rng(0).permutation(rows)
+        random = np.random.default_rng(0)
+        rows = np.tile(random.permutation(len(labels)), 5)[:_SHUFFLED]
+        donors = random.permutation(rows)
 
         def true_probability(variable: int) -> float:
             shuffled = self._features.variable_of == variable

@@ -12,7 +12,6 @@ from qmlib.prediction.whitening import Whitening
 
 MEMBERS = 4
 ROWS_PER_BATCH = 1000
-_TREES = 30
 _MOST_LEAVES = 4000  # past this many objects, leaves grow instead of trees
 
 
@@ -39,7 +38,8 @@ class Committee:
         self._wide = _KernelRidge(points, y, landmarks, 1, 0.1)
         # A tree cuts along one feature at a time, so it is also given the best oblique ones.
         both, leaf = np.c_[features, points @ self._discriminants], len(y) // (_MOST_LEAVES + 1) + 1
-        self._trees = ExtraTrees(ExtraTreeClassifier, both, y, _TREES, seed, min_samples_leaf=leaf)
+        count = np.clip(80_000 // len(y), 20, 30)  # small trees are cheap, and vary more
+        self._trees = ExtraTrees(ExtraTreeClassifier, both, y, count, seed, min_samples_leaf=leaf)
 
     def judge(self, features: Floats) -> tuple[Floats, Floats]:
         """The evidence, and Mahalanobis's squared distance to the nearest class's mean.
