@@ -110,6 +110,7 @@ def simultaneous_intervals(
 
     residuals = np.ascontiguousarray(residuals[:, varies] / units[varies])
     powers = np.hstack([residuals, residuals**2])
+    del residuals  # of many objects, each copy is large
     tails = design.shuffled(powers, smallest_tail, permutations, random)
     _, errors, freedom = welch(design.sums(powers))
     margins = np.zeros((len(contrasts), len(units)))

@@ -113,16 +113,17 @@ class GroupComparison(Plottable):
         shown by their marginals. These are the quantiles as observed, and those of small samples
         lie closer together, which `pvalue` allows for and the band does not.
         """
-        curves, names = _quantile_curves(self._objects), list(self.sizes.index)
+        variables, curves = _quantile_curves(self._objects)
+        names = list(self.sizes.index)
         contrasts = np.eye(len(names)) - 1 / len(names)
         if len(names) == 2:
             contrasts, names = np.array([[-1.0, 1.0]]), [f"{names[1]} − {names[0]}"]
         random = np.random.default_rng(self._seed)
         middle, margin = simultaneous_intervals(
-            np.hstack(list(curves.values())), contrasts, self._design, self.permutations, random
+            curves, contrasts, self._design, self.permutations, random
         )
         index = pd.MultiIndex.from_product(
-            [names, list(curves), BAND_LEVELS.round(2)], names=["group", "variable", "level"]
+            [names, variables, BAND_LEVELS.round(2)], names=["group", "variable", "level"]
         )
         ends = {"difference": middle, "lower": middle - margin, "upper": middle + margin}
         return pd.DataFrame({name: values.ravel() for name, values in ends.items()}, index)
@@ -223,12 +224,11 @@ def compare_groups(
     return SamplingComparison(objects)
 
 
-def _quantile_curves(objects: Objects) -> dict[str, Floats]:
-    """For each variable, a row for each object and a column for each level of the band."""
+def _quantile_curves(objects: Objects) -> tuple[list[str], Floats]:
+    """The variables, and for each object its quantiles on all of them at the band's levels."""
     if isinstance(objects, DensitySet):
-        return {
-            name: marginal.to_quantiles(BAND_LEVELS).values[:, 0]
-            for name, marginal in marginals(objects).items()
-        }
-    columns = zip(objects.variables, objects.distributions, strict=True)
-    return {name: column.quantiles(BAND_LEVELS) for name, column in columns}
+        parts = marginals(objects)
+        curves = [part.to_quantiles(BAND_LEVELS).values[:, 0] for part in parts.values()]
+        return list(parts), np.hstack(curves)
+    curves = [column.quantiles(BAND_LEVELS) for column in objects.distributions]
+    return list(objects.variables), np.hstack(curves)

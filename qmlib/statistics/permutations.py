@@ -67,8 +67,9 @@ class Design:
         order = np.argsort(self.block, kind="stable") if self.block.any() else slice(None)
         values, group = read_only(values[order]), read_only(self.group[order], np.int64)
         firsts = read_only(np.searchsorted(self.block[order], self.block[order]), np.int64)
-        per_shuffle = max(len(values), len(self.sizes) * values.shape[1])
-        batch = max(_NUMBERS_PER_BATCH // per_shuffle, 8)
+        # Eight shuffles share one pass over the values, unless their sums would be too large.
+        most = max(_NUMBERS_PER_BATCH // (len(self.sizes) * values.shape[1] or 1), 1)
+        batch = min(max(_NUMBERS_PER_BATCH // len(values), 8), most)
         counts = np.diff(np.arange(0, permutations, batch), append=permutations)
 
         def run(task: tuple[int, np.random.Generator]) -> Floats:
