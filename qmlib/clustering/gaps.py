@@ -83,11 +83,12 @@ def separation(lines: Floats, first: int) -> Floats:
 @lru_cache(1000)
 def _without_gap(smaller: int, larger: int) -> Floats:
     """Sorted samples are sums of exponential spacings, even or widening."""
-    spacings = _spacings()[:, : smaller + larger]
-    widening = spacings / np.arange(smaller + larger, 0, -1)
-    return separation(np.cumsum([spacings, widening], axis=-1), larger)
+    size = smaller + larger
+    sums = np.tri(size)  # a product with this is much quicker than a running sum of short rows
+    samples = np.stack([sums, sums / np.arange(size, 0, -1)]) @ _spacings()[:size]
+    return separation(samples.swapaxes(1, 2), larger)
 
 
 @cache
 def _spacings() -> Floats:
-    return np.random.default_rng(0).exponential(size=(DRAWS, LARGEST_SIMULATED + 2))
+    return np.random.default_rng(0).exponential(size=(DRAWS, LARGEST_SIMULATED + 2)).T.copy()
