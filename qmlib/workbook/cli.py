@@ -114,6 +114,9 @@ def analyze(
 
     # The matrices are small, and idle BLAS threads spin while qmlib's own threads work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Left to itself, glibc keeps hundreds of megabytes that the kernel's threads have freed.
+    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", "4000000")
+    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", "16000000")
 
     options = {
         name: list(value) if isinstance(value, tuple) else value
