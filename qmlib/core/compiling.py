@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -11,6 +14,12 @@ from platformdirs import user_cache_path
 
 class _OptionalCache(FunctionCache):
     """A cache whose faults only cost a compilation. Numba's own raises them to the caller."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        # Numba watches only a loop's own file, but keeps the loops that it calls with it. Those
+        # lie in the same folder.
+        folder = Path(self._py_func.__code__.co_filename).parent
+        return (*super()._index_key(sig, codegen), _digest(folder))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
@@ -23,6 +32,11 @@ class _OptionalCache(FunctionCache):
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(Exception):
             super().save_overload(sig, data)
+
+
+@cache
+def _digest(folder: Path) -> str:
+    return sha256(b"".join(map(Path.read_bytes, sorted(folder.glob("*.py"))))).hexdigest()
 
 
 def compiled(function: Callable[..., Any], reorder: bool = True) -> Any:

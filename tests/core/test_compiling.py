@@ -32,6 +32,17 @@ def test_loops_run_whether_or_not_a_cache_can_be_written(tmp_path, writable):
     assert any(tmp_path.rglob("*.nbi")) == writable
 
 
+def test_a_loop_is_renewed_when_one_that_it_calls_changes(tmp_path):
+    head = "from qmlib.core.compiling import compiled\n"
+    caller = "from inner import inner\nprint(compiled(lambda: inner())())"
+    (tmp_path / "outer.py").write_text(head + caller)
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    for value in (1, 22):
+        (tmp_path / "inner.py").write_text(f"{head}inner = compiled(lambda: {value})")
+        output = subprocess.check_output([sys.executable, tmp_path / "outer.py"], env=environment)
+        assert int(output) == value
+
+
 def double(number):
     return 2 * number
 

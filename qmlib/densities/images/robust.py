@@ -53,10 +53,7 @@ def robust_masses(counts: Mapping[str, np.ndarray]) -> Floats:
 
 @compiled_exactly
 def _counts(pixels: Pixels) -> tuple[Integers, ...]:
-    """This is one compiled call, so that threads seldom wait for the interpreter's lock.
-
-    Numba renews its cached copy only when this file changes, not when a loop that it calls does.
-    """
+    """This is one compiled call, so that threads seldom wait for the interpreter's lock."""
     light, opacity = plane_of(pixels, _LIGHT), plane_of(pixels, _OPACITY)
     # Colour is read at half size. That of a single pixel is often the camera's doing, as in the
     # false rainbows of a glint.
