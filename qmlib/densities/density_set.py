@@ -15,7 +15,8 @@ from qmlib.densities.bridge import grid_distributions, histogram_masses, observa
 from qmlib.densities.cells import Cells, Grid, Parts, check_memory, common_cells, refined
 from qmlib.densities.images.densities import image_masses
 from qmlib.densities.images.files import image_names, image_paths
-from qmlib.densities.samples import sample_masses
+from qmlib.densities.samples import sample_masses, unsmoothed_samples
+from qmlib.quantiles.distributions import Distributions
 from qmlib.quantiles.levels import as_levels
 from qmlib.quantiles.table import QuantileTable, require_table
 
@@ -43,6 +44,8 @@ class DensitySet(Container):
         The size of each cell, so that masses / volumes is the height of a density.
     counts : array of shape (objects,)
         How many rows each density came from; NaN if not known, as for formulas and images.
+    unsmoothed : Distributions or None
+        For densities estimated from samples of one variable, the samples themselves.
     parts : tuple of str
         The names of the parts of a combined set.
     attributes : DataFrame
@@ -72,6 +75,7 @@ class DensitySet(Container):
         masses.flags.writeable = False
         self._masses, self._cells = read_only(masses), cells
         self._counts = read_only(np.full(len(masses), np.nan))
+        self._unsmoothed: Distributions | None = None
 
     @classmethod
     def from_histograms(
@@ -197,7 +201,8 @@ class DensitySet(Container):
             samples = dict(iter(samples.drop(columns=by).groupby(samples[by], sort=False)))
         arrays, names = _named(samples, objects)
         densities = cls(*sample_masses(arrays, names, bounds, bandwidth), names)
-        return densities._with_counts([len(array) for array in arrays])
+        rows = unsmoothed_samples(arrays) if len(densities.edges) == 1 else None
+        return densities._with_counts([len(array) for array in arrays], rows)
 
     @classmethod
     def from_quantiles(cls, table: QuantileTable, variable: str | int | None = None) -> Self:
@@ -231,7 +236,8 @@ class DensitySet(Container):
         if len(rows := np.flatnonzero(whole.row_share)):
             sets.append(cls.from_samples(observations(whole.take(rows)), names[rows]))
         joined = sets[0] if len(sets) == 1 else cls.concatenate(sets)[chosen.objects]
-        return joined._with_counts(chosen.counts[:, 0]).with_attributes(chosen.attributes)
+        joined = joined._with_counts(chosen.counts[:, 0], whole if len(rows) else None)
+        return joined.with_attributes(chosen.attributes)
 
     @classmethod
     def from_images(cls, paths: Any, features: str = "robust", n_jobs: int = -1) -> Self:
@@ -333,7 +339,9 @@ class DensitySet(Container):
         check_memory(sum(map(len, sets)), len(cells))
         masses = np.vstack([refined(part.masses, part.cells, cells) for part in sets])
         counts = np.concatenate([part.counts for part in sets])
-        joined = cls(masses, cells, joined_names(sets))._with_counts(counts)
+        samples = [part.unsmoothed for part in sets if part.unsmoothed]
+        rows = Distributions.concatenate(samples) if len(samples) == len(sets) else None
+        joined = cls(masses, cells, joined_names(sets))._with_counts(counts, rows)
         return joined.with_attributes(joined_attributes(sets))
 
     @property
@@ -345,6 +353,11 @@ class DensitySet(Container):
     def counts(self) -> Floats:
         """How many rows each density came from; NaN if not known."""
         return self._counts
+
+    @property
+    def unsmoothed(self) -> Distributions | None:
+        """The samples behind densities of one variable. Tests read them, not the estimates."""
+        return self._unsmoothed
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -438,10 +451,14 @@ class DensitySet(Container):
         return table.renamed(self.objects).with_attributes(self.attributes)
 
     def _take(self, rows: NDArray[np.intp], names: Sequence[str]) -> Self:
-        return type(self)(self.masses[rows], self.cells, names)._with_counts(self.counts[rows])
+        picked = type(self)(self.masses[rows], self.cells, names)
+        return picked._with_counts(
+            self.counts[rows], self.unsmoothed and self.unsmoothed.take(rows)
+        )
 
-    def _with_counts(self, counts: ArrayLike) -> Self:
+    def _with_counts(self, counts: ArrayLike, unsmoothed: Distributions | None = None) -> Self:
         result = copy(self)
+        result._unsmoothed = unsmoothed
         result._counts = read_only(np.full(len(self), counts, dtype=float))
         return result
 

@@ -10,6 +10,8 @@ from qmlib.core.progress import progress
 from qmlib.core.types import Floats
 from qmlib.densities.cells import USUAL_MASSES, Grid, check_memory, shared_edges
 from qmlib.densities.smoothing import REACH, adaptive_bandwidths, scott_bandwidth, smooth
+from qmlib.quantiles.compression import sample_distributions
+from qmlib.quantiles.distributions import Distributions
 
 # By the number of variables: the cells that each sample asks for, and the most, on each axis.
 CELLS_PER_AXIS = {1: (128, 2**16), 2: (32, 256), 3: (16, 64), 4: (16, 22), 5: (8, 12)}
@@ -66,6 +68,14 @@ def sample_masses(
             shares = _smoothed(shares, axis, grid.edges[axis], marginal)
         masses[i] = shares.ravel()
     return masses, grid
+
+
+def unsmoothed_samples(samples: Sequence[Any]) -> Distributions:
+    """Samples of one variable, as a table keeps them."""
+    ordered = [np.sort(np.asarray(sample, dtype=float), axis=None) for sample in samples]
+    sizes = np.array([len(sample) for sample in ordered])
+    offsets = np.append(0, sizes.cumsum())
+    return sample_distributions(np.concatenate(ordered), None, offsets, 1 / sizes)
 
 
 def _as_observations(sample: Any, name: str, first: Any) -> Floats:

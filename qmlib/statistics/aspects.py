@@ -12,6 +12,7 @@ from qmlib.core.progress import progress
 from qmlib.core.types import Floats
 from qmlib.densities.cells import Grid
 from qmlib.densities.density_set import DensitySet, Objects
+from qmlib.quantiles.levels import STANDARD_LEVELS
 from qmlib.quantiles.table import QuantileTable
 from qmlib.statistics.anova import Aspect
 from qmlib.statistics.coordinates import HellingerCoordinates, WassersteinCoordinates, variables_of
@@ -34,6 +35,25 @@ def as_table_if_possible(objects: Objects) -> Objects:
     batches = progress(list(gen_batches(len(objects), 5000)), "Finding quantiles")
     values = np.concatenate([objects[rows].to_quantiles(_FINE_LEVELS).values for rows in batches])
     return QuantileTable(values, _FINE_LEVELS, objects.objects, variables_of(objects))
+
+
+def as_rows_if_possible(objects: Objects) -> Objects:
+    """The same, but with the rows behind each density where they are known.
+
+    A kernel smooths a small sample more than a large one, which a test would take for a
+    difference between their populations.
+    """
+    if isinstance(objects, DensitySet) and objects.unsmoothed:
+        names = objects.objects, variables_of(objects)
+        rows = QuantileTable.from_distributions([objects.unsmoothed], STANDARD_LEVELS, *names)
+        return rows.with_counts(objects.counts[:, None])
+    table = as_table_if_possible(objects)
+    if table is objects or not isinstance(table, QuantileTable) or np.isnan(objects.counts).all():
+        return table
+    # These are histograms of rows, which a table made of given quantiles is not.
+    names = table.objects, table.variables
+    whole = QuantileTable(table.values, table.levels, *names, distributions=table.distributions)
+    return whole.with_counts(objects.counts[:, None])
 
 
 def each_variable(objects: Objects) -> Iterator[Any]:

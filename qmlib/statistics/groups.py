@@ -7,19 +7,20 @@ from typing import Any, overload
 
 import numpy as np
 import pandas as pd
+from scipy.stats import kruskal
 from sklearn.utils import check_scalar
 
 from qmlib.core.container import one_per_object
 from qmlib.core.plotting import Plottable
 from qmlib.core.progress import progress
-from qmlib.core.types import Floats
+from qmlib.core.types import Floats, Labels
 from qmlib.densities.density_set import DensitySet, Objects
 from qmlib.densities.marginals import marginals
 from qmlib.quantiles.table import QuantileTable
 from qmlib.statistics.anova import Aspect, anova_pvalues, simultaneous_intervals
 from qmlib.statistics.aspects import (
     ASPECTS,
-    as_table_if_possible,
+    as_rows_if_possible,
     aspects_of,
     by_variable,
     each_variable,
@@ -29,7 +30,8 @@ from qmlib.statistics.coordinates import variables_of
 from qmlib.statistics.permutations import Design, adjusted_pvalues
 from qmlib.statistics.sampling import SamplingComparison
 
-MOST_GROUPS = 1000
+MOST_GROUPS, MOST_PAIRED_GROUPS = 1000, 100
+_MOST_ROW_RATIO = 1.5  # past it, simulated densities of two variables give false alarms
 BAND_LEVELS = np.linspace(0.05, 0.95, 19)
 
 
@@ -58,12 +60,13 @@ class GroupComparison(Plottable):
     def __init__(
         self, objects: Objects, groups: Any, blocks: Any, permutations: int, random_state: Any
     ) -> None:
-        self._objects, self.permutations = as_table_if_possible(objects), permutations
+        self._objects, self.permutations = as_rows_if_possible(objects), permutations
         group, names = pd.factorize(one_per_object(groups, objects, "group"), sort=True)
         block = np.zeros_like(group) if blocks is None else one_per_object(blocks, objects, "block")
         self._design = design = Design(group, block)
         self.sizes = pd.Series(design.sizes, pd.Index(names, name="group"), name="objects")
         self._check_design()
+        _check_row_counts(self._objects, group)
         self._seed = int(np.random.default_rng(random_state).integers(2**63))
 
         index = pd.Index(variables_of(self._objects), name="variable")
@@ -92,6 +95,11 @@ class GroupComparison(Plottable):
     @cached_property
     def pairs(self) -> pd.DataFrame:
         """The `pvalue` of each pair of groups, adjusted for the number of pairs."""
+        if len(self.sizes) > MOST_PAIRED_GROUPS:
+            raise ValueError(
+                f"Pairs are tested for up to {MOST_PAIRED_GROUPS} groups, not {len(self.sizes):,}. "
+                "`differences` shows which groups stand out."
+            )
         pairs, group = list(combinations(range(len(self.sizes)), 2)), self._design.group
         observed, smallest = np.ones(len(pairs)), np.ones(self.permutations)
         for number, pair in enumerate(progress(pairs if self._aspects else [], "Pairs of groups")):
@@ -221,7 +229,21 @@ def compare_groups(
         return GroupComparison(objects, groups, blocks, permutations, random_state)
     if blocks is not None:
         raise ValueError("Blocks need groups to compare within them.")
-    return SamplingComparison(objects)
+    return SamplingComparison(as_rows_if_possible(objects))
+
+
+def _check_row_counts(objects: Objects, group: Labels) -> None:
+    """Densities of several variables look different merely for having come from fewer rows."""
+    if isinstance(objects, QuantileTable) or np.isnan(objects.counts).any():
+        return
+    counts = [objects.counts[group == number] for number in range(group.max() + 1)]
+    fewest, *_, most = sorted(map(np.median, counts))
+    if most > _MOST_ROW_RATIO * fewest and kruskal(*counts).pvalue < 0.05:
+        raise ValueError(
+            f"One group's densities come from about {fewest:,.0f} rows each and another's from "
+            f"{most:,.0f}, which alone makes densities of several variables differ. Compare a "
+            "QuantileTable of the same rows, which allows for that, or draw equally many rows."
+        )
 
 
 def _quantile_curves(objects: Objects) -> tuple[list[str], Floats]:

@@ -9,7 +9,7 @@ from qmlib.core.types import Floats
 from qmlib.densities.density_set import DensitySet, Objects
 from qmlib.quantiles.distributions import Distributions
 from qmlib.quantiles.table import QuantileTable
-from qmlib.statistics.aspects import ASPECTS, as_table_if_possible, aspects_of, each_variable
+from qmlib.statistics.aspects import ASPECTS, as_rows_if_possible, aspects_of, each_variable
 from qmlib.statistics.coordinates import variables_of
 from qmlib.statistics.sampling import shares_below
 
@@ -39,7 +39,7 @@ class Outliers(Plottable):
     _plot_function = "plot_outliers"
 
     def __init__(self, objects: Objects) -> None:
-        objects = as_table_if_possible(objects)
+        objects = as_rows_if_possible(objects)
         if len(objects) < FEWEST_OBJECTS:
             raise ValueError(f"Finding what is usual takes at least {FEWEST_OBJECTS} objects.")
         variables = pd.Index(variables_of(objects), name="variable")

@@ -1,10 +1,12 @@
 """How often the tests find something where there is nothing, by simulation."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from qmlib import QuantileTable, compare_groups, find_outliers, pairwise_wasserstein
+from qmlib import DensitySet, QuantileTable, compare_groups, find_outliers, pairwise_wasserstein
 
 RUNS, VARIABLES = 1000, 3
 DESIGNS = [  # the groups' sizes, and how much their objects vary
@@ -58,6 +60,21 @@ def unequal_rows(population, rows):
         yield {"`compare_groups` rejects": result.pvalue <= 0.05}
 
 
+def unequal_densities(rows):
+    random, groups = np.random.default_rng(0), np.arange(2).repeat(15)
+    edges = np.linspace(0, 10, 41)
+    for seed in range(RUNS):
+        drawn = [random.lognormal(size=size).clip(0, 10) for size in np.take(rows, groups)]
+        counts = np.array([np.histogram(sample, edges)[0] for sample in drawn])
+        sets = {
+            "Kernel estimates": DensitySet.from_samples(drawn),
+            "Histograms of counts": DensitySet.from_histograms(counts, edges),
+            "Histograms of shares": DensitySet.from_histograms(counts / counts.sum(), edges),
+        }
+        compare = partial(compare_groups, groups=groups, permutations=199, random_state=seed)
+        yield {name: compare(densities).pvalue <= 0.05 for name, densities in sets.items()}
+
+
 def from_one_population(population):
     random, sizes = np.random.default_rng(0), np.geomspace(3, 200, 30).astype(int)
     for _ in range(RUNS):
@@ -91,6 +108,8 @@ def tables():
         for rows in ((10, 100), (2, 50))
     }
     yield "Two groups of 15 samples from one population", rates(trials, "Rows; their numbers")
+    trials = {str(rows): unequal_densities(rows) for rows in ((10, 100), (100, 1000))}
+    yield "The same as densities of one lognormal variable", rates(trials, "Numbers of rows")
     populations = {
         "normal": stats.norm(),
         "lognormal": stats.lognorm(1),

@@ -219,3 +219,38 @@ def test_a_wide_third_group_does_not_hide_the_difference_between_two_narrow_ones
     values = (values + 3 * (owner < 10)) * np.where(owner < 20, 1, 1000)
     table = QuantileTable.from_samples(pd.DataFrame({"g": owner, "x": values}), "g")
     assert compare_groups(table, np.repeat(list("abc"), 10)).pairs.loc[("a", "b"), "pvalue"] < 0.01
+
+
+def test_smoothing_small_samples_more_is_no_difference():
+    sizes = np.where(TWO == "a", 20, 200)
+    rows = [np.random.default_rng(seed).lognormal(size=size) for seed, size in enumerate(sizes)]
+    frame = pd.DataFrame({"o": np.arange(30).repeat(sizes), "x": np.concatenate(rows)})
+    table, densities = QuantileTable.from_samples(frame, "o"), DensitySet.from_samples(rows)
+    expected = compare_groups(table, TWO).by_aspect.to_numpy()
+    rejoined = DensitySet.concatenate([densities[:9], densities[9:]])
+    for each in (densities, rejoined, DensitySet.from_quantiles(table)):
+        assert compare_groups(each, TWO).by_aspect.to_numpy() == pytest.approx(expected)
+    assert compare_groups(densities).pvalue == pytest.approx(compare_groups(table).pvalue)
+
+
+def test_histograms_of_few_rows_are_not_taken_to_be_narrower():
+    random, groups = np.random.default_rng(0), np.repeat(["few", "many"], 200)
+    counts = random.multinomial(np.where(groups == "few", 5, 500), np.full(50, 0.02))
+    edges = np.arange(51)
+    assert compare_groups(DensitySet.from_histograms(counts / 7, edges), groups).pvalue < 0.01
+    assert compare_groups(DensitySet.from_histograms(counts, edges), groups).pvalue > 0.05
+
+
+def test_densities_of_two_variables_need_like_numbers_of_rows():
+    random = np.random.default_rng(0)
+    rows = [random.normal(size=(size, 2)) for size in np.where(TWO == "a", 20, 200)]
+    densities = DensitySet.from_samples(rows)
+    with pytest.raises(ValueError, match="about 20 rows each and another's from 200"):
+        compare_groups(densities, TWO)
+    assert compare_groups(densities, np.arange(30) % 2).pvalue > 0.05
+
+
+def test_too_many_pairs_are_refused_at_once():
+    table = intervals(np.random.default_rng(0).normal(size=202))
+    with pytest.raises(ValueError, match="up to 100 groups, not 101"):
+        compare_groups(table, np.arange(202) // 2, permutations=9).pairs  # noqa: B018
