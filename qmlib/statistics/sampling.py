@@ -83,7 +83,7 @@ def _with_counts(table: object) -> QuantileTable:
     if len(require_container(table)) < 2:
         raise ValueError("A comparison needs at least two objects.")
     if not isinstance(table, QuantileTable):
-        raise ValueError("Densities do not keep their rows, so give groups to compare.")
+        raise ValueError("These densities do not keep their rows, so give groups to compare.")
     for i, j in np.argwhere(np.isnan(table.counts))[:1]:
         raise ValueError(
             f"{cell_name(table.objects[i], table.variables[j])}: the number of rows is not known, "
