@@ -190,6 +190,12 @@ class Columns:
             parts = split_heading(heading) if self.kinds[name] != "text" else None
             if parts and parts[1] not in SUMMARIES and self.chosen(name, parts[0]):
                 statistics.setdefault(parts[0], {})[name] = parts[1]
+        if len(statistics) == 2 and "" in statistics:
+            # Beside a bare min and max, the word after 90% and 95% is no other variable.
+            word = max(statistics)
+            are_shares = all("%" in s and n.startswith(s) for n, s in statistics[word].items())
+            if are_shares and len(statistics[word]) > 1 and "%" not in "".join(statistics[""]):
+                statistics[""] |= statistics.pop(word)
         if len(statistics) == 1 and (self.variable or next(iter(statistics)).startswith("(")):
             statistics = {"": statistics.popitem()[1]}  # Min (mm) and Max (mm) name no variable
         found = {variable: self._by_level(columns) for variable, columns in statistics.items()}
@@ -247,13 +253,21 @@ class Columns:
         names = [with_role("object", [*texts, *whole]), *first, *texts, *counters * (not texts)]
         return list(dict.fromkeys(filter(None, [*self.by, *names, *times])))
 
-    def naming(self, candidates: list[str], suffice: Callable[[list[str]], bool]) -> list[str]:
+    def naming(
+        self, candidates: list[str], suffice: Callable[[list[str]], bool], numbered: bool = True
+    ) -> list[str]:
         """The fewest candidates that suffice, starting from `by`; if none do, just the first."""
         start = self.by or candidates[:1]
         names = list(start)
         for name in candidates:
             if not suffice(names) and self.varying([name], names):
                 names.append(name)
+        # With no text to name them, objects may be numbered in the last column.
+        texts = (n for n in candidates if self.kinds[n] in TEXT and self.count([n]) > 1)
+        last = self._last_numbers() if numbered and not self.by and not any(texts) else []
+        is_better = last and not 1 < self.count(names) <= self.count(last)
+        if is_better and suffice(last) and not suffice([]):
+            return last
         if not suffice(names):
             return start
         for name in reversed(names[len(self.by) :] if len(names) > 1 else []):
@@ -290,6 +304,17 @@ class Columns:
     def _wanted(self) -> set[str]:
         names = {key(name) for name in self.options.variables}
         return set() if self.variable and names.isdisjoint(map(key, self.cells)) else names
+
+    def _last_numbers(self) -> list[str]:
+        """The last column of numbers, if they are whole and no heading gives them another sense."""
+        name = next((n for n in reversed(self.kinds) if self.kinds[n] != "text"), "")
+        is_total = {"total", "all", "sum"} & set(key(name).split())
+        has_role = any(with_role(role, [name]) for role in (*FREQUENCIES, "value", "level", "bin"))
+        if is_total or has_role or split_heading(name) or split_label(name):
+            return []
+        is_free = name in self.free("numbers", besides=self.variable_key)
+        is_wanted = key(name) in self._wanted
+        return [name] if is_free and not is_wanted and self.is_whole(name) else []
 
     def _named(self, wanted: str, what: str = "column") -> str:
         if name := find_column(wanted, self.cells):

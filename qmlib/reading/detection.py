@@ -223,10 +223,12 @@ def _wide(columns: Columns) -> Roles:
     sizes = {owner: name for name, (owner, word) in summaries.items() if word in ("count", "n")}
     typed = [name for name in columns.free("intervals") if columns.chosen(name)]
     taken = [*(name for found in quantiles.values() for name in found.values()), *summaries]
-    candidates = columns.name_columns([*taken, *typed], numbered=bool(quantiles or typed))
-    candidates += columns.variable_key
+    numbered = bool(quantiles or typed)
+    candidates = columns.name_columns([*taken, *typed], numbered) + columns.variable_key
     objects = columns.by or _pandas_groups(columns)
-    objects = objects or columns.naming(candidates, lambda names: not columns.repeat(names))
+    objects = objects or columns.naming(
+        candidates, lambda names: not columns.repeat(names), numbered
+    )
     if not quantiles and not typed:
         typed = _ranges(columns, objects)
         unread = [n for n in columns.measurements(objects) if (split_heading(n) or "?")[0] == ""]
@@ -304,9 +306,9 @@ def _extends(name: str, others: set[str]) -> bool:
 
 
 def _pandas_groups(columns: Columns) -> list[str]:
-    """pandas' `describe()` puts its groups first, whatever they hold."""
+    """pandas' `describe()` and R's `describeBy` put their groups first, whatever they hold."""
     words = {parts[1] for name in columns.cells if (parts := split_heading(name))}
-    if columns.by or not {"count", "std"} <= words:
+    if columns.by or not ({"count", "std"} <= words or "group1" in columns.cells.columns[:1]):
         return []
     leading = takewhile(lambda name: not split_heading(name), columns.cells)
     return [name for name in leading if name != columns.variable and not columns.numbers_rows(name)]

@@ -20,7 +20,7 @@ ROLES = {
     "count": "counts?|frequency|freq|n|number|population|(?!.*cum).*retained.*|weight",
     "density": "density|pdf|probability density|frequency density",
     "cumulative": r".*\b(?:cum|cumul\w*|e?cdf|passing|finer|undersize)\b.*",
-    "size": "n|count|sample size|nobs",
+    "size": "n|count|sample size|nobs|samples",
     "level": "percentiles?|centiles?|quantiles?",
     "bin": r".*\b(?:bins?|size|sieve|mesh|phi|aperture|diameter|midpoints?|mids)\b.*"
     "|[muμ]m|microns?",
@@ -49,8 +49,8 @@ _DIVISION = "(?:percentile|centile|pctl?|quartile|quintile|decile|qu)"
 _ANYWHERE = (
     rf"(?:{_NUMBER}(?:st|nd|rd|th)?|{'|'.join(_ORDINALS)})[ _.-]?{_DIVISION}\b"
     rf"|(?:{_DIVISION}s?|quantile|[qp]|d[xvn]?)[ _]?(?:{_NUMBER}|\({_NUMBER}\))(?:st|nd|rd|th)?"
-    rf"|{_NUMBER}(?:st|nd|rd|th)(?=$)|{_NUMBER} ?%|(?:min|max)(?:imum)?|median|lower|upper"
-    "|(?-i:LB|UB)"
+    rf"|{_NUMBER}(?:st|nd|rd|th)(?=$)|{_NUMBER} ?%(?: ?(?:line|percentile|quantile|t?ile)\b)?"
+    "|(?:min|max)(?:imum)?|median|lower|upper|(?-i:LB|UB)"
 ).replace(r"\b", "(?![a-z])")
 _EDGE = "(?:[ _](?:bound|limit|edge|whisker))?"
 _GAP = r"[\s_.:,!(\[-]+"
@@ -119,7 +119,7 @@ def split_heading(heading: str) -> tuple[str, str] | None:
             variable = (gap or "")[:1].join(filter(None, (before, after)))
             is_unit = variable in ("um", "µm", "μm", "mm", "nm") and not before
             return f"({variable})" if is_unit else variable, found["statistic"].lower()
-    return None
+    return ("", "n") if with_role("size", [heading]) else None
 
 
 def quantile_levels(statistics: list[str]) -> list[float] | None:

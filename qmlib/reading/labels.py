@@ -60,7 +60,7 @@ class Label(NamedTuple):
 
     @property
     def unit(self) -> str:
-        return " ".join(sorted(_words(self.after)))
+        return " ".join(sorted(_words(f" {self.after}")))
 
 
 @lru_cache(maxsize=50_000)
@@ -155,5 +155,6 @@ def _in_hours(text: str) -> str:
 
 
 def _words(text: str) -> frozenset[str]:
-    words = re.findall(r"[^\W_]+", re.sub(r"\b(?:y|yrs?)\b", "year", text.casefold()))
+    text = re.sub(r"(?<=\W)y\b|\byrs?\b", "year", text.casefold())  # a first y may be a variable
+    words = re.findall(r"[^\W_]+", text)
     return frozenset(word.removesuffix("s") or word for word in words) - _FILLERS

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 from string import ascii_letters
 
 import numpy as np
@@ -25,16 +25,20 @@ def find_header(head: Sequence[Sequence[object]], record: Record) -> tuple[list[
     rows = [[str(cell).strip() for cell in row] for row in head]
     if rows and saved_levels(rows[0]):
         return [name_in_cell(name) for name in rows[0]], 1
+    for i in range(1, min(len(rows) - 2, 5)):
+        if _is_level_of_bins(*rows[i - 1 : i + 3]):
+            rows[i][0] = ""
     top, first = _header_and_first_data(rows)
     if marked := [i for i, row in enumerate(rows) if any(map(is_marker, row))]:
         top, first = marked[0], marked[0] + 1
     repeats = len(set(rows[top][1:])) < len(rows[top][1:])
     # Under repeated headings, numbers with no name beside them may be levels of quantiles.
     may_go_on = first < len(rows) and (top + 1 < first or (repeats and not rows[first][0]))
-    if may_go_on and top < first and _names_groups(rows[top], rows[top + 1]):
-        top += 1
-        below = range(max(first, top + 1), len(rows))
-        first = next((i for i in below if any(map(holds_value, rows[i][1:]))), first)
+    end = first + (not rows[first][0]) if may_go_on else top
+    lower = [i for i in range(top + 1, end) if any(rows[i])][: 2 if repeats else 1]
+    if of_parts := [i for i in lower if _names_groups(rows[top], rows[i])]:
+        top = of_parts[0]
+        first = _next_data(rows, max(first, top + 1))
     names, start = rows[top], top + 1
     if top == first and not with_role("variable", names):
         recurs = names[0] and any(row[:1] == names[:1] for row in rows[start:])
@@ -43,8 +47,8 @@ def find_header(head: Sequence[Sequence[object]], record: Record) -> tuple[list[
     is_repeated = _has_repeats(names) and not marked
     two_rows = top > 0 and (is_repeated or _names_groups(rows[top - 1], names))
     if two_rows:
-        top -= 1
-        names = _joined(rows[top], names)
+        top, names = _with_rows_above(rows[:top], names)
+        first = _next_data(rows, max(first, start))
     record.skip(rows[:top])
     for row in rows[start : first if first < len(rows) else 0]:
         cells = list(zip_longest(names, row, rows[first], fillvalue=""))
@@ -106,6 +110,10 @@ def _header_and_first_data(rows: list[list[str]]) -> tuple[int, int]:
     numeric = set(sorted(numeric)[:200])  # in a very wide table, these show enough
     numbers = [[x for j, x in enumerate(row) if j in numeric and x not in MISSING] for row in rows]
     ranged = [bool(cells) and all(map(_is_range, cells)) for cells in numbers]
+    shares = [i for i, cells in enumerate(numbers) if cells and all(x[-1] == "%" for x in cells)]
+    counts = [
+        i for i, x in enumerate(numbers) if i not in shares and sum(map(is_number, x[:3])) > 1
+    ]
 
     def is_data(i: int) -> bool:
         cells = numbers[i]
@@ -114,16 +122,21 @@ def _header_and_first_data(rows: list[list[str]]) -> tuple[int, int]:
         # Percentages may name quantiles, so they are data only if the name beside them recurs.
         values = sum(holds_value(cell) and "%" not in cell for cell in cells)
         recurs = i > 0 and rows[i][0] and any(row[:1] == rows[i][:1] for row in rows[i + 1 : i + 3])
-        return bool(recurs or (values and 2 * values >= len(cells)))
+        # They are data too in a crosstab, where several rows of them follow rows of numbers.
+        follows_counts = i in shares[:-1] and i > min(counts, default=i)
+        return bool(recurs or follows_counts or (values and 2 * values >= len(cells)))
 
     comments = [i for i, row in enumerate(rows) if row and row[0][:2] == "# " and not any(row[1:])]
-    wide = [i for i, count in enumerate(filled) if 2 * count >= usual and i not in comments]
+    spans = [2 * len(cells) > len(numeric) > 2 for cells in numbers]
+    wide = [i for i, n in enumerate(filled) if (2 * n >= usual or spans[i]) and i not in comments]
     data = [i for i in wide if 2 * filled[i] > usual and is_data(i)]
     words = [i for i in wide if i not in data and data and i < data[-1]]
     if not data:
         return filled.index(max(filled)), len(rows)
     # A title may hold a number too, so data start only below the first full row of words.
-    full = next((i for i in words if filled[i] >= usual), -1)
+    # In a header of several rows, only the columns of numbers may have words.
+    lower = [i for i in words if len(numbers[i]) == len(numeric) > 2 and i not in shares]
+    full = next((i for i in words if filled[i] >= usual), min(lower, default=-1))
     first = next(i for i in data if i > full or sum(j < full for j in data) > 2)
     above = [i for i in reversed(words) if i < first]
     top = max(above, key=lambda i: min(filled[i], len(rows[first])), default=first)
@@ -131,6 +144,10 @@ def _header_and_first_data(rows: list[list[str]]) -> tuple[int, int]:
         top -= 1
     is_title = filled[top] < filled[first] - 1 and sum(map(_is_range, rows[top])) < 2
     return first if is_title and _holds_edges(rows, first) else top, first
+
+
+def _next_data(rows: list[list[str]], start: int) -> int:
+    return next((i for i in range(start, len(rows)) if any(map(holds_value, rows[i][1:]))), start)
 
 
 def _annotates(row: list[str], names: list[str]) -> bool:
@@ -177,10 +194,36 @@ def _names_groups(upper: list[str], lower: list[str]) -> bool:
     return any(upper) and len(set(parts)) > 1 and (repeated or upper[0] == lower[0] == "")
 
 
-def _joined(upper: list[str], lower: list[str]) -> list[str]:
-    names, group, counts = [], "", Counter(lower)
-    for above, name in zip_longest(upper, lower, fillvalue=""):
-        group = above or group  # a merged cell has its text on the left only
-        is_part = name and (_is_part(name) or counts[name] > 1)
-        names.append(f"{group} {name}".strip() if is_part else name or above)
+def _is_level_of_bins(above: list[str], row: list[str], below: list[str], data: list[str]) -> bool:
+    """Whether pandas has put the name of a row of bins where that of the objects belongs."""
+    if not any(below) or any(below[-2:]) or not any(above) or above[0] or any(map(_is_range, data)):
+        return False
+    bins = list(filter(_is_range if _has_repeats(above) else is_interval, row))
+    return len(bins) > 1 and not any(below[row.index(bins[0]) :])
+
+
+def _with_rows_above(rows: list[list[str]], names: list[str]) -> tuple[int, list[str]]:
+    """Join rows to the headings until none repeats. Return the highest row, and the headings."""
+    top, *higher = [i for i in reversed(range(len(rows))) if any(rows[i])] or [0]
+    upper = rows[top]
+    for i in higher:
+        is_needed = _has_repeats(_joined(upper, names)) or _names_groups(rows[i], upper)
+        if not is_needed or not any(rows[i][1:]):
+            break
+        top, upper = i, _joined(rows[i], upper, may_wrap=True)
+    return top, _joined(upper, names)
+
+
+def _joined(upper: list[str], lower: list[str], may_wrap: bool = False) -> list[str]:
+    """Put a group's name before each of its headings. One that wraps goes on in the cell below."""
+    pairs, counts = list(zip_longest(upper, lower, fillvalue="")), Counter(lower)
+    # A merged cell has its text on the left only.
+    starts = list(accumulate((j * bool(above) for j, (above, _) in enumerate(pairs)), max))
+    parts = Counter(j for j, name in zip(starts, lower, strict=False) if _is_part(name))
+    names = []
+    for start, (above, name) in zip(starts, pairs, strict=True):
+        is_part = _is_part(name) and (above or parts[start] > 1)
+        wraps = above and (may_wrap or name.startswith("("))
+        belongs = name and (is_part or wraps or counts[name] > 1)
+        names.append(f"{pairs[start][0]} {name}".strip() if belongs else name or above)
     return names

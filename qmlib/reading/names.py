@@ -7,9 +7,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from qmlib.core.spreadsheet import name_in_cell
+from qmlib.core.spreadsheet import escape_cell, name_in_cell
 from qmlib.quantiles.samples import groups_of
-from qmlib.reading.headings import with_role
+from qmlib.reading.headings import split_heading, with_role
+from qmlib.reading.numerals import kind_of
 from qmlib.reading.record import Record, quoted
 
 _DATE_FORMATS = ("ISO8601", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%b-%Y", "%d %b %Y", "%b %Y")
@@ -60,11 +61,26 @@ def one_spelling(names: pd.Series, record: Record) -> pd.Series:
         plain = all(
             name in (name.lower(), name.upper(), name.title(), name.capitalize()) for name in alike
         )
-        if plain and sum(map(str.isalpha, word)) > 2:
-            commonest = max(alike, key=counts.__getitem__)
+        is_word = sum(map(str.isalpha, word)) > 2 or split_heading(word)
+        if (plain and is_word) or len({name.rstrip(".") for name in alike}) == 1:
+            commonest = max(alike, key=lambda name: (counts[name], name.casefold() == word))
             usual.update(dict.fromkeys(alike, commonest))
             record.notes.append(f"{quoted(alike)} were read as {commonest!r}.")
-    return _renamed(names.cat.codes.to_numpy(), written.map(usual).fillna(written), names)
+    return _renamed(names.cat.codes.to_numpy(), written.map(lambda n: usual.get(n, n)), names)
+
+
+def with_one_spelling(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
+    """Join the spellings in each column whose names recur, so that a slip changes no layout."""
+    for name in [name for name in cells.columns[:50] if kind_of(cells[name]) == "text"]:
+        names = read_names(cells[name])
+        counts = names.value_counts()
+        if counts.nunique() < 2:
+            continue  # where all spellings are equally common, none is a slip
+        words = counts.index.map(spelling_key).nunique()
+        if words < len(counts) and 3 * words <= 2 * len(names):
+            cells = cells.copy(deep=False)
+            cells[name] = one_spelling(names, record).astype("str").map(escape_cell, "ignore")
+    return cells
 
 
 def as_times(names: pd.Series) -> pd.Series | None:

@@ -15,10 +15,11 @@ from qmlib.quantiles.table import QuantileTable
 from qmlib.reading.attributes import constant_columns, in_order_of_time, with_attributes
 from qmlib.reading.columns import Columns, Roles
 from qmlib.reading.detection import assign_roles
-from qmlib.reading.headings import is_marker, saved_levels, with_role
+from qmlib.reading.exports import as_plain_table
+from qmlib.reading.headings import is_marker, key, saved_levels, with_role
 from qmlib.reading.layouts import LAYOUTS, long_table, refuse_repeats
 from qmlib.reading.margins import is_blank
-from qmlib.reading.names import complete_names, joined_names, one_spelling
+from qmlib.reading.names import complete_names, joined_names, one_spelling, with_one_spelling
 from qmlib.reading.numerals import with_clear_brackets
 from qmlib.reading.options import Options
 from qmlib.reading.pieces import first_rows, summarise_pieces
@@ -27,6 +28,8 @@ from qmlib.reading.record import Record, quoted
 from qmlib.reading.rsda import rsda_table
 from qmlib.reading.sources import WORKBOOKS, read_cells
 from qmlib.reading.totals import without_totals
+
+_MANY_ROWS = 20_000  # with by=, more are nearly always raw rows, which join their own spellings
 
 
 def read_table(
@@ -133,10 +136,13 @@ def _read(cells: pd.DataFrame, options: Options, record: Record) -> QuantileTabl
     if any(map(is_marker, cells)):
         record.layout = "RSDA"
         return rsda_table(cells, options, record)
-    cells = _usable_columns(cells, record)
+    cells = _usable_columns(cells, options, record)
 
     if saved_levels(list(cells)) and not cells.iloc[:, :2].duplicated().any():
         return _saved_table(Columns(cells, options, record))
+    cells = as_plain_table(cells, record)
+    if not options.by or len(cells) <= _MANY_ROWS:
+        cells = with_one_spelling(cells, record)
     cells = with_clear_brackets(without_totals(cells, options, record), record)
     columns = Columns(cells, options, record)
     roles = assign_roles(columns)
@@ -164,7 +170,7 @@ def _read_in_pieces(source: Any, options: Options, record: Record) -> QuantileTa
     head = first_rows(source)
     if head is None or head.empty:
         return None
-    head = _usable_columns(head, record)
+    head = _usable_columns(head, options, record)
     if assign_roles(Columns(head, options, Record())).layout not in ("raw rows", "single numbers"):
         return None
     columns = Columns(head, replace(options, layout="raw"), record)
@@ -185,14 +191,19 @@ def _finished(
     return in_order_of_time(table, constants.filter(roles.objects))
 
 
-def _usable_columns(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
+def _usable_columns(cells: pd.DataFrame, options: Options, record: Record) -> pd.DataFrame:
     """Drop blank columns and those of lists, and number the columns that have no heading."""
     kept = [j for j, name in enumerate(cells) if name or not is_blank(cells.iloc[:, j]).all()]
     names = pd.Index([cells.columns[j] or f"column {j + 1}" for j in kept])
     cells = cells.iloc[:, kept] if len(kept) < cells.shape[1] else cells
-    if not names.is_unique:
-        raise ValueError(f"The column {names[names.duplicated()][0]!r} appears twice.")
-    cells = cells.set_axis(names, axis=1)
+    cells, ignored = cells.set_axis(names, axis=1), set(map(key, options.ignore))
+    if repeated := list(names[names.duplicated()].unique()):
+        if wanted := [name for name in repeated if key(name) not in ignored]:
+            raise options.question(
+                f"The column {wanted[0]!r} appears twice. Give each column a heading of its own.",
+                {"Or, to do without them": {"ignore": wanted}},
+            )
+        cells, names = cells.loc[:, ~names.duplicated()], names.unique()
     firsts = {name: cells[name].dropna()[:9] for name in names[cells.dtypes == np.dtype(object)]}
     lists = [name for name in firsts if not all(map(pd.api.types.is_scalar, firsts[name]))]
     record.leave_out(lists, "they hold lists")

@@ -97,12 +97,15 @@ def _separator(head: str) -> str:
 
 
 def _mended(text: str, separator: str) -> str:
-    """Quote intervals typed bare, and drop spaces between a separator and a quote."""
+    """Quote intervals typed bare, drop spaces before a quote, and unwrap Excel's ="007"."""
     mark = re.escape(separator)
-    cell = rf'(?:^|(?<=[{mark}\r])) *(?:("[^"]*(?:""[^"]*)*")|({INTERVAL})(?= *(?:[{mark}\r]|$)))'
+    start, end = rf"(?:^|(?<=[{mark}\r])) *", rf"(?= *(?:[{mark}\r]|$))"
+    formula = rf'(?:=("[^"\n]*")|"="("[^"\n]*")""){end}'
+    cell = rf'{start}(?:{formula}|("[^"]*(?:""[^"]*)*")|({INTERVAL}){end})'
 
     def quoted(found: re.Match[str]) -> str:
-        return found[1] or (f'"{found[2]}"' if separator in found[2] else found[0])
+        text = found[1] or found[2] or found[3]
+        return text or (f'"{found[4]}"' if separator in found[4] else found[0])
 
     return re.sub(cell, quoted, text, flags=re.MULTILINE)
 

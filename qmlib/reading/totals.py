@@ -106,7 +106,8 @@ def _heads_groups(names: pd.DataFrame, marked: pd.Series, options: Options) -> p
         keys = [*by, *filter(None, [with_role("variable", names)])]
         if own.name not in by or names.loc[found, keys].duplicated().any():
             return found & False
-    outer = [names[name].cat.codes for name in names.loc[:, : own.name].columns[:-1]]
+    before = names.loc[:, : own.name].iloc[:, :-1]  # an inner column is blank beside a subtotal
+    outer = [names[name].cat.codes for name in before if before[name][marked].notna().any()]
     outer = [] if own.is_unique else outer  # beside a full list of names, they are no groups
     sizes = own.mask(marked).groupby(outer or np.zeros(len(own))).transform("nunique")
     return found & (sizes > 0) & (sizes[found] > 1).any()
