@@ -226,9 +226,13 @@ def _wide(columns: Columns) -> Roles:
     numbered = bool(quantiles or typed)
     candidates = columns.name_columns([*taken, *typed], numbered) + columns.variable_key
     objects = columns.by or _pandas_groups(columns)
-    objects = objects or columns.naming(
-        candidates, lambda names: not columns.repeat(names), numbered
-    )
+    if not objects:
+        objects = columns.naming(candidates, lambda names: not columns.repeat(names), numbered)
+        for name in set(objects) - set(candidates):  # the last column, which may be a variable
+            raise columns.options.question(
+                f"The whole numbers in {name!r} may name the objects, as no other column does.",
+                {"If they do": {"by": [name]}, "If they are values": {"roles": {name: "value"}}},
+            )
     if not quantiles and not typed:
         typed = _ranges(columns, objects)
         unread = [n for n in columns.measurements(objects) if (split_heading(n) or "?")[0] == ""]

@@ -54,13 +54,18 @@ def test_names_that_each_have_all_their_rows_stay_apart(typed):
     [
         ("0-9,10-19,station / 1,3,101 / 1,1,102", [12.5, 10]),
         ("0-9,10-19,station,status / 1,3,101,final / 1,1,102,final", [12.5, 10]),
-        ("rain_min,rain_max,station / 1,2,101 / 3,5,102", [1.5, 4]),
         ("count,age,station / 1,0-9,101 / 3,10-19,101 / 2,0-9,102 / 2,10-19,102", [12.5, 10]),
         ("rain,percentile,station / 1,0,101 / 3,100,101 / 2,0,102 / 6,100,102", [2, 4]),
     ],
 )
 def test_objects_numbered_in_the_last_column(typed, text, means):
     assert summary(typed(text))[::2] == (("101", "102"), means)
+
+
+def test_beside_intervals_a_last_column_may_be_names_or_a_variable(typed, answer):
+    path = typed("rain_min,rain_max,station / 1,4,101 / 3,5,102")
+    assert answer(path, "by")[0].objects == ("101", "102")
+    assert answer(path, "value")[0].variables == ("rain", "station")
 
 
 def test_a_last_column_of_totals_or_counts_names_nothing(typed):
