@@ -24,7 +24,7 @@ def read_names(column: pd.Series) -> pd.Series:
     texts = pd.Series(cells).astype("str")
     untidy = ~texts.str.fullmatch(_TIDY) | (cells.dtype != "str")
     if untidy.any():
-        texts[untidy] = [as_name(cell) for cell in cells[untidy].tolist()]
+        texts.loc[untidy] = [as_name(cell) for cell in cells[untidy].tolist()]
     names = _renamed(codes, texts, column)
     written = names.dropna() if names.hasnans else None
     once = written is not None and written.is_unique and 2 * len(written) <= len(names)
