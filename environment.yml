@@ -9,7 +9,7 @@ dependencies:
   - jupyterlab>=4.3
   - papermill>=2.6
   - nbval>=0.11
-  - numpy>=2.1
+  - numpy>=2.2
   - scipy>=1.15
   - pandas>=3.0
   - matplotlib-base>=3.10

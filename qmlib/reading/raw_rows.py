@@ -130,7 +130,8 @@ def _samples(
     rows = rows[rows[_WEIGHT] > 0] if roles.weights else rows
     if roles.variable:
         variables = one_spelling(complete_names(cells[roles.variable]), record)
-        for name, own in rows.groupby(variables, sort=False):
+        # Given a Series, pandas writes it out in full for an error that it then discards.
+        for name, own in rows.groupby(variables.array, sort=False):
             record.missing[name] = int(own[roles.values[0]].isna().sum())
             yield own.dropna().rename(columns={roles.values[0]: name})
         return

@@ -270,14 +270,14 @@ def test_dates_come_in_order_of_time(days):
 def test_melted_rows_take_memory_in_proportion():
     rows = np.arange(8000)
     frame = pd.DataFrame({"g": rows % 2, "variable": (rows // 200).astype(str), "value": rows})
-    peaks = []
-    for _ in range(3):  # one reading may also load a loop, or grow the interpreter's own tables
+    read_table(frame.head(400), "g")
+    with pd.option_context("display.max_rows", None):  # as many notebooks set it
         tracemalloc.start()
         table = read_table(frame, "g")
-        peaks.append(tracemalloc.get_traced_memory()[1])
+        peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
     assert table.shape[:2] == (2, 40)
-    assert min(peaks) < 8 * len(frame) * 40 / 2  # half of a column for each variable
+    assert peak < 8 * len(frame) * 40 / 2  # half of a column for each variable
 
 
 @pytest.mark.parametrize("late", ["7", '"1,234.5"', "n/a"])
