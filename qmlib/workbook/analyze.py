@@ -23,6 +23,7 @@ from qmlib.workbook.execution import Executor, NotebookError, as_bytes
 TABLE_TEMPLATE = paths.NOTEBOOKS / "20_your_table.ipynb"
 IMAGE_TEMPLATE = paths.NOTEBOOKS / "21_your_images.ipynb"
 PAGE, NOTEBOOK = "report.html", "report.ipynb"
+_COMPRESSED = r"\.(?:gz|bz2|xz|zip)$"
 _FAULTS_OF_INPUT = ("ValueError", "PermissionError", "FileNotFoundError")
 _INTRODUCTION = """# The analysis behind report.html
 
@@ -46,7 +47,8 @@ def analyze(
         raise ValueError(f"There is no file or folder {path}.")
     source = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its own name and suffix)
     template, settings = _settings(path, options or {})
-    out = out or Path(f"{source.name if path.is_dir() else source.stem}_report")
+    name = source.name if path.is_dir() else Path(re.sub(_COMPRESSED, "", source.name)).stem
+    out = out or Path(f"{name}_report")
     check_free(out, [PAGE, NOTEBOOK, "clusters.csv"])
     if path.resolve() in {(out / name).resolve() for name in read_record(out)}:
         raise ValueError(f"{path} belongs to the report in {out}. Choose another --out.")

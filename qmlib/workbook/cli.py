@@ -22,8 +22,20 @@ app = typer.Typer(
 )
 
 
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"qmlib {version('qmlib')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _prepare() -> None:
+def _prepare(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
     gc.set_threshold(50_000)  # see the kernel's setting in execution.py
     # nbformat checks no web address, yet jsonschema would spend a second on their grammar.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]

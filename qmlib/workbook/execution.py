@@ -109,7 +109,8 @@ class Executor:
             if self._closed:
                 raise RuntimeError("The run has been stopped.")
             kernel.start_kernel(
-                env=self._environment,
+                # A kernel that is killed cannot remove its temporary files, which may hold rows.
+                env=self._environment | {"TMPDIR": str(scratch)},
                 extra_arguments=["--HistoryManager.enabled=False", _COLLECT_RARELY],
                 stderr=DEVNULL,
             )

@@ -1,5 +1,7 @@
 """The command line, short of running a notebook."""
 
+from importlib.metadata import version
+
 import pytest
 from typer.testing import CliRunner
 
@@ -47,3 +49,8 @@ def test_an_unknown_notebook_or_parameter_is_an_error(tmp_path, arguments, messa
     result = CliRunner().invoke(app, command, catch_exceptions=False)
     assert result.exit_code == 1
     assert result.stderr.startswith(f"Error: There is {message}")
+
+
+def test_the_version_is_that_of_the_installed_package():
+    result = CliRunner().invoke(app, ["--version"])
+    assert (result.exit_code, result.stdout) == (0, f"qmlib {version('qmlib')}\n")

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import nbformat
 import psutil
@@ -141,9 +142,10 @@ def test_a_readers_edits_to_an_executed_notebook_are_kept(add, tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_writes_nothing_and_leaves_no_kernel(add, tmp_path, stop):
     started = tmp_path / "started"
-    add("01_a", f"import time\npathlib.Path({str(started)!r}).touch()\ntime.sleep(100)")
+    note = f"pathlib.Path({str(started)!r}).write_text(tempfile.mkdtemp())"
+    add("01_a", f"import tempfile, time\n{note}\ntime.sleep(100)")
     process = start(tmp_path)
-    while not started.exists() and process.poll() is None:
+    while not (started.exists() and started.read_text()) and process.poll() is None:
         time.sleep(0.05)
     kernels = psutil.Process(process.pid).children(recursive=True)
     os.kill(process.pid, stop)
@@ -151,6 +153,7 @@ def test_an_interrupted_run_writes_nothing_and_leaves_no_kernel(add, tmp_path, s
     assert process.returncode != 0
     assert kernels
     assert psutil.wait_procs(kernels, timeout=10)[1] == []
+    assert not Path(started.read_text()).exists()
     assert snapshot(tmp_path / "out") == {}
 
 
