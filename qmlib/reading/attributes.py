@@ -10,7 +10,7 @@ from qmlib.quantiles.table import QuantileTable
 from qmlib.reading.columns import Columns, Roles
 from qmlib.reading.margins import is_blank
 from qmlib.reading.names import as_times, read_names
-from qmlib.reading.numerals import first_word, read_numbers
+from qmlib.reading.numerals import first_word, read_numbers, why_unread
 from qmlib.reading.record import quoted
 
 
@@ -82,6 +82,8 @@ def _reason(columns: Columns, name: str) -> tuple[str, bool]:
     kind = columns.kinds[name]
     if kind == "mixed":
         return f"numbers are mixed with text, such as {first_word(columns.cells[name])!r}", True
+    if kind == "text" and (reason := why_unread(columns.cells[name])):
+        return reason, True
     if kind in ("empty", "text"):
         return "they are empty" if kind == "empty" else "they are not numeric", False
     if columns.numbers_rows(name):

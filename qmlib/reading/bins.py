@@ -298,15 +298,20 @@ def _wanted_bounds(bins: pd.DataFrame, options: Options) -> tuple[float, ...] | 
 def _within_bounds(bins: pd.DataFrame, options: Options) -> pd.DataFrame:
     """Close the open bins that hold mass at `bounds`, and the others at their own edge."""
     lower, upper, filled = bins["lower"], bins["upper"], bins["frequency"] > 0
+    least, most = options.bounds or (np.nan, np.nan)
     if example := _wanted_bounds(bins, options):
-        sides = [f"below {x:g}" for x in upper[filled & np.isinf(lower)].head(1)]
-        sides += [f"above {x:g}" for x in lower[filled & np.isinf(upper)].head(1)]
+        below, above = upper[filled & np.isinf(lower)], lower[filled & np.isinf(upper)]
+        sides = [f"below {x:g}" for x in below.nsmallest(1)]
+        sides += [f"above {x:g}" for x in above.nlargest(1)]
+        problem = f"An open bin holds mass, {' and '.join(sides)}."
+        if least >= (first := below.min()):
+            problem += f" The bound {least:g} is too high: it must lie below the edge {first:g}."
+        if most <= (last := above.max()):
+            problem += f" The bound {most:g} is too low: it must lie above the last edge, {last:g}."
         raise options.question(
-            f"An open bin holds mass, {' and '.join(sides)}. Say how far beyond that the values "
-            "reach. The choice moves means and distances.",
+            f"{problem} Say how far the values reach. The choice moves means and distances.",
             {"For example": {"bounds": example}},
         )
-    least, most = options.bounds or (np.nan, np.nan)
     return bins.assign(
         lower=lower.mask(np.isinf(lower), upper.mask(filled, least)),
         upper=upper.mask(np.isinf(upper), lower.mask(filled, most)),

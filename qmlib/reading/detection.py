@@ -1,7 +1,7 @@
 """Find a table's layout, and so the role of each column.
 
 Each finder returns the roles if the table has its layout, and None if not. The finders of
-histograms are in `bin_columns` and `bin_rows`.
+histograms are in `bin_columns` and `bin_rows`, and that of raw rows is in `raw_layouts`.
 """
 
 import re
@@ -19,6 +19,7 @@ from qmlib.reading.bin_rows import find_bin_rows, holds_ranges
 from qmlib.reading.columns import TEXT, Columns, Roles
 from qmlib.reading.headings import SUMMARIES, split_heading, with_role
 from qmlib.reading.numerals import ends_of, first_word, is_number, is_unit, parsed, sampled
+from qmlib.reading.raw_layouts import ask_about_samples, find_raw_rows
 from qmlib.reading.record import quoted
 
 _UNNAMED = re.compile(r"(?:column |level_|Unnamed: )\d+|index")
@@ -28,17 +29,19 @@ def assign_roles(columns: Columns) -> Roles:
     """The roles in the first layout that fits, among those that the options allow."""
     layout = columns.options.layout or ("histograms" if columns.has_bins else None)
     bins = (find_bin_columns, find_bin_rows)
+    questions = (_ask_about_answers, ask_about_samples)
     finders: dict[str | None, Sequence[Callable[[Columns], Roles | None]]] = {
-        None: (*bins, _level_rows, _quantile_rows, _ask_about_answers, _raw_rows, _wide),
+        None: (*bins, _level_rows, _quantile_rows, *questions, find_raw_rows, _wide),
         "histograms": (*bins, _ask_about_answers),
         "quantiles": (_level_rows, _quantile_rows, _wide),
-        "raw": (_raw_rows,),
+        "raw": (find_raw_rows,),
         "points": (_wide,),
     }
     if layout in (None, "quantiles"):
         _check_box_plot(columns)
     for find in finders[layout]:
         if roles := find(columns):
+            _check_quarters(columns, roles)
             return replace(roles, unit=_unit_column(columns, roles))
     raise ValueError(
         f"No bins were found among {listing(list(columns.cells))}. Name the columns' roles with "
@@ -57,6 +60,20 @@ def _check_box_plot(columns: Columns) -> None:
             raise columns.options.question(
                 f"The columns {quoted(inner)} stand between a minimum and a maximum.",
                 {"If they are quartiles": {"roles": roles}, "If not": {"ignore": inner[::2]}},
+            )
+
+
+def _check_quarters(columns: Columns, roles: Roles) -> None:
+    """With no minimum, median or maximum beside them, Q1 to Q3 may be quarters or questions."""
+    for names in (list(found.values()) for found in roles.quantiles.values()):
+        words = [(split_heading(columns.headings.get(name, "")) or ("", ""))[1] for name in names]
+        if words == ["q1", "q2", "q3"] and columns.options.layout is None:
+            raise columns.options.question(
+                f"The columns {quoted(names)} may be quartiles, or else quarters or questions.",
+                {
+                    "If they are quartiles": {"layout": "quantiles"},
+                    "If each is a variable": {"layout": "points"},
+                },
             )
 
 
@@ -156,63 +173,6 @@ def _quantile_rows(columns: Columns) -> Roles | None:
     size = columns.find("size", columns.free("numbers"))
     layout = "long intervals" if list(found) == [0, 1] else "quantile columns"
     return Roles(layout, objects, variable, quantiles={"": found}, sizes={"": size} if size else {})
-
-
-def _raw_rows(columns: Columns) -> Roles | None:
-    """Several rows per object, with a column per variable or melted into one."""
-    options, weights = columns.options, columns.find("weight")
-    if options.layout is None and not (columns.by and columns.repeat(columns.by)):
-        return None
-    objects = columns.by or columns.name_columns([])[:1]
-    if not objects:
-        raise ValueError("No column names the objects. Name one with by= (--by).")
-    value = columns.find("value", columns.free("numbers", "mixed"))
-    if columns.variable and (melted := value or _melted_values(columns, objects)):
-        return Roles("raw rows", objects, columns.variable, [melted], weights=weights)
-    values = columns.measurements(objects)
-    if value or len(values) == 1:
-        _check_pooling(columns, objects, value)
-    if list(columns.quantiles.get("", {})) == [0, 1] and options.layout is None:
-        columns.record.notes.append(
-            "The rows were read as raw measurements, since their ranges do not line up as bins. "
-            "If they are bins, they must not overlap."
-        )
-    return Roles("raw rows", objects, None, values, weights=weights)
-
-
-def _melted_values(columns: Columns, objects: list[str]) -> str | None:
-    """Beside a column that names variables, the only column of numbers holds their values."""
-    numbers = columns.free("numbers", "mixed", besides=objects)
-    likely = [n for n in numbers if not columns.numbers_rows(n) and not columns.is_time(n)]
-    if len(likely) > 1 and columns.varying(columns.variable_key, objects):
-        raise columns.options.question(
-            f"{columns.variable!r} seems to name variables, but no column is called value.",
-            {
-                f"If the values are in {likely[0]!r}": {"roles": {likely[0]: "value"}},
-                "If each column of numbers is a variable": {"ignore": columns.variable_key},
-            },
-        )
-    return likely[0] if len(likely) == 1 else None
-
-
-def _check_pooling(columns: Columns, objects: list[str], value: str | None) -> None:
-    """Beside a lone column of values, a column of text may name what each one measures."""
-    head = columns.cells.head(10_000)
-    texts = [n for n in columns.free("text", besides=objects) if not columns.is_time(n)]
-    shared = [name for name in texts if 2 * head[name].nunique() <= len(head)]
-    for name in [n for n in shared if head.groupby(objects)[n].nunique().max() > 1][:1]:
-        if value and columns.given.get(value) != "value" and not with_role("unit", [name]):
-            raise columns.options.question(
-                f"The rows of an object differ in {name!r}.",
-                {
-                    "If it names variables": {"roles": {name: "variable"}},
-                    "To pool the rows": {"roles": {value: "value"}},
-                },
-            )
-        columns.record.notes.append(
-            f"Rows were pooled whatever their {name!r}. If that column names variables, give it "
-            "the role variable."
-        )
 
 
 def _wide(columns: Columns) -> Roles:

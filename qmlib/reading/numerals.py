@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from qmlib.reading.headings import key
 from qmlib.reading.options import Options
 from qmlib.reading.record import Record, quoted
 
@@ -28,6 +29,12 @@ _UNIT = r"^[$€£¥] ?| ?(?:[%$€£¥]|°[CF]?)$| [A-Za-zµμ][A-Za-z/]{0,5}[2
 _MEASURES = r"[kcmµμun]?[gmlLs](?:/.+)?|lbs?|oz|t|in|ft|mi|min|h|[%$€£¥]|°[CF]?"
 _NUMERIC_CELL = re.compile(rf"[$€£¥(−–]? ?{_NUMBER}[)-]?(?: ?[$€£¥]|{_UNIT})?")
 _PLAIN_LINES = re.compile(r"(?:-?\d+(?:[.,]\d+)?\n)+")
+_NUMBERS_IN_OTHER_FORMS = {
+    r"(?:-?\d+ days?,? )?[+-]?\d+(?::\d\d){1,2}(?:[.,]\d+)?": (
+        "they may be durations or times of day (to read them, convert them to seconds or hours)"
+    ),
+    "(?i)true|false": "they hold True and False (to read them, write 1 and 0)",
+}
 
 
 def is_number(cell: object) -> bool:
@@ -65,6 +72,25 @@ def kind_of(column: pd.Series) -> str:
     if intervals and (intervals - numbers or numbers <= intervals):
         return "intervals"
     return "numbers" if cells else "empty"
+
+
+def why_unread(column: pd.Series) -> str | None:
+    """If a column of text stands for numbers, as 0:03:12 and True do, the reason and remedy."""
+    cells = sampled(column)
+    for form, reason in _NUMBERS_IN_OTHER_FORMS.items():
+        if 2 * sum(bool(re.fullmatch(form, cell)) for cell in cells) > len(cells):
+            return reason
+    return None
+
+
+def with_seconds(cells: pd.DataFrame, options: Options, record: Record) -> pd.DataFrame:
+    """Turn columns of the type timedelta into numbers, unless they name objects."""
+    spared = set(map(key, [*options.by, *options.ignore]))
+    names = [n for n, dtype in cells.dtypes.items() if dtype.kind == "m" and key(n) not in spared]
+    if not names:
+        return cells
+    record.notes.append(f"Durations were read as seconds: {quoted(names)}.")
+    return cells.assign(**{name: cells[name].dt.total_seconds() for name in names})
 
 
 def sampled(column: pd.Series) -> list[str]:

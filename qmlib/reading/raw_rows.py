@@ -18,7 +18,7 @@ from qmlib.reading.attributes import constant_columns
 from qmlib.reading.columns import Roles
 from qmlib.reading.layouts import side_by_side
 from qmlib.reading.names import complete_names, joined_names, one_spelling, read_names
-from qmlib.reading.numerals import read_numbers
+from qmlib.reading.numerals import read_numbers, with_seconds
 from qmlib.reading.options import Options
 from qmlib.reading.record import Record, quoted
 
@@ -39,7 +39,7 @@ class Summary:
 def summarise(cells: pd.DataFrame, roles: Roles, options: Options, record: Record) -> Summary:
     """Summarise rows that hold the whole of each of their objects."""
     record = Record(separator=record.separator, decimal=record.decimal)
-    cells = roles.chosen_rows(cells, options)
+    cells = with_seconds(roles.chosen_rows(cells, options), options, record)
     units = roles.units(cells)
     names = pd.DataFrame({n: one_spelling(read_names(cells[n]), record) for n in roles.objects})
     is_named = names.notna().all(axis=1)

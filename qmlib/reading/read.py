@@ -20,8 +20,8 @@ from qmlib.reading.headings import is_marker, key, saved_levels, with_role
 from qmlib.reading.layouts import LAYOUTS, long_table, refuse_repeats
 from qmlib.reading.margins import is_blank
 from qmlib.reading.names import complete_names, joined_names, one_spelling, with_one_spelling
-from qmlib.reading.numerals import with_clear_brackets
-from qmlib.reading.options import Options
+from qmlib.reading.numerals import read_numbers, with_clear_brackets, with_seconds
+from qmlib.reading.options import Options, as_typed
 from qmlib.reading.pieces import first_rows, summarise_pieces
 from qmlib.reading.raw_rows import combine, summarise
 from qmlib.reading.record import Record, quoted
@@ -46,7 +46,8 @@ def read_table(
         A CSV, TSV, Excel, OpenDocument or Parquet file; a folder of Parquet files; or a pandas,
         Polars, Arrow or Dask table.
     by : str or list of str, optional
-        The columns that name the objects. Raw rows need it.
+        The columns that name the objects. Raw rows need it, unless each column is one object's
+        sample: then pass `layout="raw"`.
     weights : str, optional
         A column of weights for raw rows.
     levels : list of float, optional
@@ -147,6 +148,8 @@ def _read(cells: pd.DataFrame, options: Options, record: Record) -> QuantileTabl
     columns = Columns(cells, options, record)
     roles = assign_roles(columns)
     record.layout = roles.layout
+    if roles.layout == "raw rows" and not roles.objects:
+        return _column_samples(columns, roles)
     if roles.layout == "raw rows":
         summary = summarise(columns.cells, roles, options, record)
         return _finished(*combine([summary], roles, options, record), columns, roles)
@@ -183,6 +186,16 @@ def _read_in_pieces(source: Any, options: Options, record: Record) -> QuantileTa
     return _finished(*combine(summaries, roles, options, record), columns, roles)
 
 
+def _column_samples(columns: Columns, roles: Roles) -> QuantileTable:
+    """Stack columns that are each one object's sample, and read them as any raw rows."""
+    options, record = columns.options, columns.record
+    numbers = read_numbers(columns.cells[roles.values], options, record)
+    rows = numbers.unstack().dropna().rename_axis(["object", "row"]).reset_index(name="value")
+    stacked = Roles("raw rows", ["object"], values=["value"])
+    table, _ = combine([summarise(rows, stacked, options, record)], stacked, options, record)
+    return _finished(table, pd.DataFrame(index=table.index), columns, roles)
+
+
 def _finished(
     table: QuantileTable, constants: pd.DataFrame, columns: Columns, roles: Roles
 ) -> QuantileTable:
@@ -192,7 +205,7 @@ def _finished(
 
 
 def _usable_columns(cells: pd.DataFrame, options: Options, record: Record) -> pd.DataFrame:
-    """Drop blank columns and those of lists, and number the columns that have no heading."""
+    """Drop blank columns and lists, number those with no heading, and put durations in seconds."""
     kept = [j for j, name in enumerate(cells) if name or not is_blank(cells.iloc[:, j]).all()]
     names = pd.Index([cells.columns[j] or f"column {j + 1}" for j in kept])
     cells = cells.iloc[:, kept] if len(kept) < cells.shape[1] else cells
@@ -207,7 +220,7 @@ def _usable_columns(cells: pd.DataFrame, options: Options, record: Record) -> pd
     firsts = {name: cells[name].dropna()[:9] for name in names[cells.dtypes == np.dtype(object)]}
     lists = [name for name in firsts if not all(map(pd.api.types.is_scalar, firsts[name]))]
     record.leave_out(lists, "they hold lists")
-    return cells.drop(columns=lists)
+    return with_seconds(cells.drop(columns=lists), options, record)
 
 
 def _saved_table(columns: Columns) -> QuantileTable:
@@ -254,3 +267,5 @@ def _note_doubts(columns: Columns, roles: Roles) -> None:
             "columns are bins, ordered answers or quantiles, give each a heading such as 0-1 or "
             "10% with roles= (--role)."
         )
+        if not roles.objects:
+            notes[-1] += f" If each column is one object's sample: {as_typed(layout='raw')}"

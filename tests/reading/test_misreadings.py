@@ -253,3 +253,88 @@ def test_a_town_may_have_a_namesake(typed):
 def test_the_true_cause_is_named(typed, text, options, message):
     with pytest.raises(ValueError, match=message):
         read_table(typed(text), **options)
+
+
+def test_a_timedelta_is_read_as_seconds(tmp_path, monkeypatch):
+    calls = pd.DataFrame({"agent": list("aabbb"), "call": pd.to_timedelta([1, 2, 3, 5, None], "m")})
+    calls.to_parquet(tmp_path / "calls.parquet")
+    monkeypatch.setattr("qmlib.reading.pieces.PIECE_CELLS", 3)
+    for source in (calls, tmp_path / "calls.parquet"):
+        table, record = read_with_record(source, "agent", levels=[0, 1])
+        assert table.values[:, 0].tolist() == [[60, 120], [180, 300]]
+        assert record.notes == ["Durations were read as seconds: 'call'."]
+
+
+@pytest.mark.parametrize(
+    ("cells", "remedy"),
+    [
+        (["00:03:12", "1:05:40"], "convert them to seconds"),
+        (["3:12", "15:40"], "convert them to seconds"),
+        (["0 days 00:03:12", "1 days 00:00:00.5"], "convert them to seconds"),
+        ([True, False], "write 1 and 0"),
+    ],
+)
+def test_clock_times_and_flags_are_left_out_with_a_remedy(save, cells, remedy):
+    calls = pd.DataFrame({"agent": list("aabb"), "x": cells * 2, "score": [1, 5, 2, 4]})
+    for source in (calls, save(calls.to_csv(index=False))):
+        with pytest.warns(UserWarning, match=f"Left out.*{remedy}.*'x'"):
+            assert read_table(source, "agent").variables == ("score",)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "shop,Q1,Q2,Q3 / A,10,12,15 / B,8,9,11",
+        "shop,sales_q1,sales_q2,sales_q3 / A,10,12,15 / B,8,9,11",
+        "shop,Q1 sales,Q2 sales,Q3 sales / A,10,12,15 / B,8,9,11",
+        "shop,metric,Q1,Q2,Q3 / A,sales,10,12,15 / B,sales,8,9,11",
+    ],
+)
+def test_q1_to_q3_alone_may_be_quarters(typed, answer, text):
+    assert answer(typed(text), "quantiles")[0].levels.tolist() == [0.25, 0.5, 0.75]
+    assert answer(typed(text), "points")[0].values[0, :, 0].tolist() == [10, 12, 15]
+
+
+def test_a_text_that_parts_the_values_may_name_variables(typed, answer):
+    rows = "A;Regen;1,5 / A;Regen;2,5 / A;Wind;10,5 / B;Regen;3,5 / B;Wind;14,5 / B;Wind;11,5"
+    path = typed(f"Ort;Merkmal;Wert / {rows}")
+    assert answer(path, "'variable'", by="Ort")[0].variables == ("Regen", "Wind")
+    assert answer(path, "'value'", by="Ort")[0].variables == ("Wert",)
+
+
+def test_melted_rows_ask_though_they_are_sorted_by_variable():
+    wide = pd.DataFrame(np.random.default_rng(0).normal([0, 0, 9], size=(12_000, 3)))
+    wide = wide.set_axis(["rain", "snow", "wind"], axis=1).assign(site=["A", "B"] * 6000)
+    with pytest.raises(ValueError, match="differ in 'sensor'"):
+        read_table(wide.melt("site", var_name="sensor", value_name="reading"), "site")
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("Control,Drug A,Drug B / 5.1,6.2,7.9 / 4.8,6.8,8.4 / 5.5,,7.1 / ,,9.5", [7.1, 9.5]),
+        ("Control,Drug A,Drug B / 5,6,7 / 4,6,8 / 5,9,6 / 3,7, / 4,,", [6, 8]),
+        ("Control,Drug A,Drug B / 5,6,7 / 4,6,8 / ,9,6 / ,7,9", [6, 9]),
+        ("id,Control,Drug A,Drug B / 1,5.1,6.2,7.9 / 2,4.8,6.8,8.4 / 3,5.5,NA,7.1", [7.1, 8.4]),
+    ],
+)
+def test_each_column_may_be_a_sample(typed, answer, text, last):
+    table, _ = answer(typed(text), "raw")
+    assert (table.objects, table.variables) == (("Control", "Drug A", "Drug B"), ("value",))
+    assert table.values[2, 0, [0, -1]].tolist() == last
+
+
+def test_numbered_groups_are_not_taken_for_a_sample(typed):
+    path = typed("site,x,y / 1,2.5,3.5 / 2,4.5,1.5 / 1,3.5,2.5 / 2,5.5,0.5")
+    with pytest.raises(ValueError, match="by='site'"):
+        read_table(path, layout="raw")
+    assert read_table(path, layout="raw", roles={"site": "value"}).objects == ("site", "x", "y")
+
+
+@pytest.mark.parametrize(
+    ("bounds", "message"),
+    [((0, 30), "30 is too low.*last edge, 150000"), ((50000, 2e5), "50000 is too high.* 10000")],
+)
+def test_bounds_that_fall_short_are_named(typed, bounds, message):
+    with pytest.raises(ValueError, match=message):
+        read_table(typed("group,<$10k,$10-150k,>150k / A,1,2,3"), bounds=bounds)

@@ -119,7 +119,7 @@ def test_other_ways_to_type_a_table(save, text):
 @pytest.mark.parametrize(
     ("header", "levels"),
     [
-        ("q1,q2,q3", [0.25, 0.5, 0.75]),
+        ("q1,median,q3", [0.25, 0.5, 0.75]),
         ("p05,p50,p97.5", [0.05, 0.5, 0.975]),
         ("0.1,0.5,1", [0.1, 0.5, 1]),
         ("0.5%,1 %,50%", [0.005, 0.01, 0.5]),
@@ -402,8 +402,9 @@ def test_melted_values_may_have_any_name(name):
 
 
 def test_pooling_over_a_possible_variable_is_noted(save):
-    _, record = typed(save, "site,what,mg / A,pH,7 / A,Ca,90 / B,pH,6 / B,Ca,80", by="site")
+    _, record = typed(save, "site,what,mg / A,Mg,7 / A,Ca,9 / B,Mg,8 / B,Ca,6", by="site")
     assert "pooled whatever their 'what'" in record.notes[0]
+    assert "roles={'what': 'variable'} (command line: --role what=variable)" in record.notes[0]
 
 
 def test_a_sample_size_makes_no_histogram(save):
