@@ -81,6 +81,11 @@ def without_footnotes(cells: pd.DataFrame, record: Record) -> pd.DataFrame:
             break
         if stands_apart or _FOOTNOTE.match(texts[0].strip()):
             end = i
+            if is_number(texts[0]):
+                record.notes.append(
+                    f"Row {cells.index[i]} was skipped, as a lone number below an empty row. "
+                    "If it is data, delete the empty row."
+                )
     record.skip(cells.iloc[end:].to_numpy())
     return cells.iloc[:end]
 

@@ -25,6 +25,10 @@ def find_raw_rows(columns: Columns) -> Roles | None:
     if columns.variable and (melted := value or _melted_values(columns, objects)):
         return Roles("raw rows", objects, columns.variable, [melted], weights=weights)
     values = columns.measurements(objects)
+    if not values and not columns.free("empty"):
+        for name in columns.free("text"):
+            if reason := why_unread(columns.cells[name]):
+                raise ValueError(f"The cells of {name!r} are left out, because {reason}.")
     if value or len(values) == 1:
         _check_pooling(columns, objects, value or values[0])
     if list(columns.quantiles.get("", {})) == [0, 1] and options.layout is None:

@@ -279,6 +279,8 @@ def test_clock_times_and_flags_are_left_out_with_a_remedy(save, cells, remedy):
     for source in (calls, save(calls.to_csv(index=False))):
         with pytest.warns(UserWarning, match=f"Left out.*{remedy}.*'x'"):
             assert read_table(source, "agent").variables == ("score",)
+        with pytest.raises(ValueError, match=f"'x'.*{remedy}"):
+            read_table(source, "agent", ignore="score")
 
 
 @pytest.mark.parametrize(
@@ -322,6 +324,11 @@ def test_each_column_may_be_a_sample(typed, answer, text, last):
     table, _ = answer(typed(text), "raw")
     assert (table.objects, table.variables) == (("Control", "Drug A", "Drug B"), ("value",))
     assert table.values[2, 0, [0, -1]].tolist() == last
+
+
+def test_a_lone_number_below_a_gap_is_not_skipped_in_silence(typed):
+    with pytest.warns(UserWarning, match="Row 6 was skipped"):
+        read_table(typed("WT,KO / 1.5,2.5 / 1.2,2.2 / 1.1, / , / 1.4,"), layout="raw")
 
 
 def test_numbered_groups_are_not_taken_for_a_sample(typed):
