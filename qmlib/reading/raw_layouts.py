@@ -29,8 +29,8 @@ def find_raw_rows(columns: Columns) -> Roles | None:
         for name in columns.free("text"):
             if reason := why_unread(columns.cells[name]):
                 raise ValueError(f"The cells of {name!r} are left out, because {reason}.")
-    if value or len(values) == 1:
-        _check_pooling(columns, objects, value or values[0])
+    if value or len(values) == 1 or _only_place_rows(columns, objects, values[:-1]):
+        _check_pooling(columns, objects, value or values[-1])
     if list(columns.quantiles.get("", {})) == [0, 1] and options.layout is None:
         columns.record.notes.append(
             "The rows were read as raw measurements, since their ranges do not line up as bins. "
@@ -89,14 +89,25 @@ def _melted_values(columns: Columns, objects: list[str]) -> str | None:
     numbers = columns.free("numbers", "mixed", besides=objects)
     likely = [n for n in numbers if not columns.numbers_rows(n) and not columns.is_time(n)]
     if len(likely) > 1 and columns.varying(columns.variable_key, objects):
+        answers = {f"If the values are in {n!r}": {"roles": {n: "value"}} for n in likely[-5:]}
         raise columns.options.question(
             f"{columns.variable!r} seems to name variables, but no column is called value.",
             {
-                f"If the values are in {likely[0]!r}": {"roles": {likely[0]: "value"}},
+                **answers,
                 "If each column of numbers is a variable": {"ignore": columns.variable_key},
             },
         )
     return likely[0] if len(likely) == 1 else None
+
+
+def _only_place_rows(columns: Columns, objects: list[str], numbers: list[str]) -> bool:
+    """Whether these are keys, such as years: few whole numbers that tell rows apart with a text."""
+    if not numbers or not all(map(columns.is_whole, numbers)):
+        return False
+    head = columns.cells.head(10_000)
+    texts = [n for n in columns.free("text", besides=objects) if 2 * head[n].nunique() <= len(head)]
+    are_few = 2 * len(head[numbers].drop_duplicates()) <= len(head)
+    return bool(texts) and are_few and not head.duplicated([*objects, *numbers, *texts]).any()
 
 
 def _check_pooling(columns: Columns, objects: list[str], value: str) -> None:

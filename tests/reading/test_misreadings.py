@@ -345,3 +345,15 @@ def test_numbered_groups_are_not_taken_for_a_sample(typed):
 def test_bounds_that_fall_short_are_named(typed, bounds, message):
     with pytest.raises(ValueError, match=message):
         read_table(typed("group,<$10k,$10-150k,>150k / A,1,2,3"), bounds=bounds)
+
+
+def test_melted_rows_ask_though_a_column_of_years_stands_beside_the_values(save, answer):
+    keys = pd.MultiIndex.from_product([["A", "B"], range(2001, 2011), ["Regen", "Wind"]])
+    rows = keys.to_frame(index=False, name=["Ort", "Jahr", "Merkmal"])
+    rows["Wert"] = np.random.default_rng(0).normal([2, 12], size=(20, 2)).ravel().round(2)
+    path = save(rows.to_csv(index=False, sep=";", decimal=","))
+    table, _ = answer(path, "'variable'", "'Wert'", by="Ort")
+    assert table.variables == ("Regen", "Wind")
+    assert table.describe()["mean"].tolist() == pytest.approx(
+        rows.groupby(["Ort", "Merkmal"])["Wert"].mean().tolist()
+    )
