@@ -4,20 +4,17 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.utils import gen_batches
 
-from qmlib.core.container import require_container
 from qmlib.core.progress import progress
 from qmlib.core.types import Floats, Labels
 from qmlib.densities.density_set import Objects
 from qmlib.quantiles.distributions import Distributions
 from qmlib.quantiles.table import QuantileTable, require_table
-from qmlib.statistics.coordinates import coordinates_of
+from qmlib.statistics.coordinates import coordinates_of, in_batches
 from qmlib.statistics.pca import principal_axes
 
 TAIL = 0.05  # the share that is trimmed from each end, so that a few wild rows decide nothing
 COMPONENTS, BANDS = 30, 16
-_BATCH = 5000
 
 
 class Embedding:
@@ -47,13 +44,13 @@ class Embedding:
 
     def transform(self, objects: Objects) -> Floats:
         """A row of at least two scores for each object."""
-        scores = []
-        batches = list(gen_batches(len(require_container(objects)), _BATCH))
-        for rows in progress(batches, "Placing objects"):
-            pairs = zip(self._coordinates, self._parts(objects[rows], slice(None)), strict=True)
+
+        def scores(batch: Objects) -> Floats:
+            pairs = zip(self._coordinates, self._parts(batch, slice(None)), strict=True)
             points = np.hstack([coordinates.transform(part) for coordinates, part in pairs])
-            scores.append(self._scores(points - self._mean))
-        return np.concatenate(scores)
+            return self._scores(points - self._mean)
+
+        return in_batches(scores, objects, "Placing objects")
 
     def _scores(self, centred: Floats) -> Floats:
         return (centred @ self._axes).round(10) + 0.0  # so that copies stay copies; 0 + −0 is 0

@@ -14,6 +14,7 @@ from qmlib.clustering.normal_cloud import supported_count
 from qmlib.clustering.proposals import propose
 from qmlib.clustering.valleys import joined_up_to_valleys
 from qmlib.core.types import Floats, Labels
+from qmlib.statistics.permutations import squares_between
 
 CLUSTERS, SEGMENTS, ONE_CLUSTER = "clusters", "segments", "one cluster"
 MOST_CLUSTERS = 30
@@ -121,8 +122,7 @@ class PartitionSearch:
         return all(self._really_differ(np.append(*pair)) for pair in self._gaps.borders(labels))
 
     def _explained(self, labels: Labels) -> float:
-        totals = np.eye(_count(labels))[labels].T @ self._points
-        return float(np.sum(totals**2 / np.bincount(labels)[:, None]) / np.sum(self._points**2))
+        return float(squares_between(self._points, labels) / np.sum(self._points**2))
 
     def _quality(self, labels: Labels) -> float:
         """The silhouette, for compact clusters and for chains, times the share of pairs parted."""

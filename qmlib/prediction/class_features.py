@@ -4,22 +4,17 @@
 them into features, of which the first `coarse` and the first `middling` also serve alone.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.utils import gen_batches
 from sklearn.utils.extmath import randomized_svd
 
-from qmlib.core.progress import progress
 from qmlib.core.types import Floats
-from qmlib.densities.density_set import Objects
 from qmlib.quantiles.bands import band_coordinates
 from qmlib.quantiles.table import require_table
-from qmlib.statistics.coordinates import HellingerCoordinates
+from qmlib.statistics.coordinates import BATCH, HellingerCoordinates, in_batches
 
 _BANDS = np.array([0, 0.05, 0.2, 0.4, 0.6, 0.8, 0.95, 1])
-_BATCH = 5000  # objects measured at a time; as many densities give the principal components
 
 
 class TableFeatures:
@@ -29,7 +24,7 @@ class TableFeatures:
         self.variables, count = table.variables, len(table.variables)
         self.variable_of = np.tile(np.arange(count), len(_BANDS) + 1)
         self.coarse, self.middling, self._spreads = count, 2 * count, slice(count, 2 * count)
-        measures = in_batches(self.measure, table)
+        measures = in_batches(self.measure, table, "Measuring objects")
         # A tenth of the usual spread is added to each, so that a single number has a logarithm.
         usual = measures[:, self._spreads].mean(axis=0)
         self._floors = np.where(usual > 0, usual / 10, 1)
@@ -69,23 +64,19 @@ class DensityFeatures:
         self._coordinates = HellingerCoordinates(densities[:1])
         self.variables = self._coordinates.variables
         self.variable_of = self._coordinates.variable_of
-        roots = self.measure(densities[:: len(densities) // _BATCH + 1])
+        roots = self.measure(densities[:: len(densities) // BATCH + 1])  # one batch gives the axes
         self._centre = roots.mean(axis=0)
         # Later components would fit these objects' own noise, and make every new one look strange.
         count = np.clip(len(roots) // 4, 3, 100)
         _, lengths, axes = randomized_svd(roots - self._centre, count, n_iter=3, random_state=0)
         deviations = lengths / np.sqrt(len(roots))
         self._axes = axes.T / np.where(deviations > 1e-9, deviations, np.inf)
-        return in_batches(lambda part: self.standardise(self.measure(part)), densities)
+        return in_batches(
+            lambda part: self.standardise(self.measure(part)), densities, "Measuring objects"
+        )
 
     def measure(self, densities: Any) -> Floats:
         return self._coordinates.transform(densities)
 
     def standardise(self, measures: Floats) -> Floats:
         return measures @ self._axes - self._centre @ self._axes
-
-
-def in_batches(describe: Callable[[Objects], Floats], objects: Objects) -> Floats:
-    """A row for each object, worked out a few thousand at a time to save memory."""
-    batches = list(gen_batches(len(objects), _BATCH))
-    return np.vstack([describe(objects[rows]) for rows in progress(batches, "Measuring objects")])

@@ -19,11 +19,12 @@ from qmlib.core.progress import progress
 from qmlib.core.threads import in_threads, serial_blas
 from qmlib.core.types import Floats, Labels
 from qmlib.densities.density_set import Objects
-from qmlib.prediction.class_features import DensityFeatures, TableFeatures, in_batches
+from qmlib.prediction.class_features import DensityFeatures, TableFeatures
 from qmlib.prediction.committee import MEMBERS, ROWS_PER_BATCH, Committee
 from qmlib.prediction.pooling import Pooling
 from qmlib.quantiles.table import QuantileTable
 from qmlib.statistics.aspects import as_table_if_possible
+from qmlib.statistics.coordinates import in_batches
 
 FOLDS, MOST_CLASSES = 5, 1000
 _MOST_CALIBRATED, _SHUFFLED = 5000, 500  # objects that set the temperatures, and the importances
@@ -164,7 +165,9 @@ class DistributionClassifier(ClassifierMixin, Estimator):
         check_is_fitted(self)
         measure, standardise = self._features.measure, self._features.standardise
         features = in_batches(
-            lambda part: standardise(measure(part)), as_table_if_possible(objects)
+            lambda part: standardise(measure(part)),
+            as_table_if_possible(objects),
+            "Measuring objects",
         )
 
         def vote(rows: slice) -> tuple[Floats, Floats]:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import gen_batches
 
 from qmlib.core.container import require_container
 from qmlib.core.progress import progress
@@ -15,7 +14,12 @@ from qmlib.densities.density_set import DensitySet, Objects
 from qmlib.quantiles.levels import STANDARD_LEVELS
 from qmlib.quantiles.table import QuantileTable
 from qmlib.statistics.anova import Aspect
-from qmlib.statistics.coordinates import HellingerCoordinates, WassersteinCoordinates, variables_of
+from qmlib.statistics.coordinates import (
+    HellingerCoordinates,
+    WassersteinCoordinates,
+    in_batches,
+    variables_of,
+)
 from qmlib.statistics.l_moments import l_moment_coordinates, row_influences
 
 ASPECTS = ["location", "spread", "shape"]
@@ -32,8 +36,9 @@ def as_table_if_possible(objects: Objects) -> Objects:
     if len(objects.edges) > 1:
         return objects
     # Whole distributions take thrice the masses' memory, so only a few are made at a time.
-    batches = progress(list(gen_batches(len(objects), 5000)), "Finding quantiles")
-    values = np.concatenate([objects[rows].to_quantiles(_FINE_LEVELS).values for rows in batches])
+    values = in_batches(
+        lambda part: part.to_quantiles(_FINE_LEVELS).values, objects, "Finding quantiles"
+    )
     return QuantileTable(values, _FINE_LEVELS, objects.objects, variables_of(objects))
 
 
@@ -43,17 +48,18 @@ def as_rows_if_possible(objects: Objects) -> Objects:
     A kernel smooths a small sample more than a large one, which a test would take for a
     difference between their populations.
     """
-    if isinstance(objects, DensitySet) and objects.unsmoothed:
-        names = objects.objects, variables_of(objects)
+    if not isinstance(objects, DensitySet):
+        return as_table_if_possible(objects)
+    names, counts = (objects.objects, variables_of(objects)), objects.counts[:, None]
+    if objects.unsmoothed:
         rows = QuantileTable.from_distributions([objects.unsmoothed], STANDARD_LEVELS, *names)
-        return rows.with_counts(objects.counts[:, None])
+        return rows.with_counts(counts)
     table = as_table_if_possible(objects)
-    if table is objects or not isinstance(table, QuantileTable) or np.isnan(objects.counts).all():
+    if isinstance(table, DensitySet) or np.isnan(counts).all():
         return table
     # These are histograms of rows, which a table made of given quantiles is not.
-    names = table.objects, table.variables
     whole = QuantileTable(table.values, table.levels, *names, distributions=table.distributions)
-    return whole.with_counts(objects.counts[:, None])
+    return whole.with_counts(counts)
 
 
 def each_variable(objects: Objects) -> Iterator[Any]:

@@ -1,8 +1,11 @@
 """Objects of either container as points, whose Euclidean distances are those between them."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from qmlib.core.container import require_container
 from qmlib.core.progress import progress
@@ -19,6 +22,7 @@ from qmlib.quantiles.bands import (
 from qmlib.quantiles.table import QuantileTable, require_table
 from qmlib.quantiles.wasserstein import without_rounding
 
+BATCH = 5000  # objects
 # A large table gets fewer bands, so that its coordinates take about 64 MB, but never under 16.
 _USUAL_COORDINATES, _FEWEST_BANDS = 8_000_000, 16
 
@@ -139,6 +143,12 @@ class HellingerCoordinates:
                 raise ValueError("These scores lie too far from the data to describe a density.")
             masses[:, own] /= totals * len(self.variables)
         return DensitySet(masses, self.cells, names)
+
+
+def in_batches(describe: Callable[[Any], Floats], objects: Objects, task: str) -> Floats:
+    """A row for each object, worked out a few thousand at a time to save memory."""
+    batches = list(gen_batches(len(require_container(objects)), BATCH))
+    return np.concatenate([describe(objects[rows]) for rows in progress(batches, task)])
 
 
 def variables_of(objects: Objects) -> tuple[str, ...]:
